@@ -1,0 +1,45 @@
+"""Decide which parameters of a linear structural equation model the covariance matrix determines."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that a command pays only for the libraries that it needs.
+_HOMES = {
+    "CertificateError": "errors",
+    "ClaimError": "errors",
+    "DataError": "errors",
+    "EngineError": "errors",
+    "ModelError": "errors",
+    "OutOfTime": "errors",
+    "ParseError": "errors",
+    "SymidError": "errors",
+    "TooLarge": "errors",
+    "UnknownName": "errors",
+    "UsageError": "errors",
+    "Model": "model",
+    "Formula": "algebra.formula",
+    "Evidence": "model.verdicts",
+    "Method": "model.verdicts",
+    "Status": "model.verdicts",
+    "Report": "decide.report",
+    "Verdict": "decide.report",
+    "identify": "decide.identify",
+}
+_SUBMODULES = ("strategies", "tetrads")
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"symid.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'symid' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"symid.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_SUBMODULES]

@@ -1,0 +1,111 @@
+"""Random primes, and how often a test at a random point can mistake a non-zero function for zero.
+
+The weight of an integer polynomial is log2 of its value at (2, ..., 2) with every coefficient made positive. It
+bounds both the degree and the bit size, adds under products, and grows by log2(k) in a sum of k polynomials.
+A polynomial of weight w that is not zero vanishes at a uniform point modulo a uniform b-bit prime with
+probability below 4 w / 2^b. docs/certificates.md has the derivation.
+"""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from functools import lru_cache
+from math import ceil, lcm
+from random import Random
+from typing import NamedTuple
+
+from flint import fmpz
+
+from symid.algebra.fields import Modular
+from symid.algebra.program import Program, Solve, Sum, Term, inputs
+from symid.model import Model
+
+SECURITY_BITS = 64
+WORD_BITS = 62
+
+
+class Plan(NamedTuple):
+    """Test at `rounds` independent points and primes of `bits` bits; all err with probability <= 2^-exponent."""
+
+    bits: int
+    rounds: int
+    exponent: int
+
+
+def plan(weight: int) -> Plan:
+    """The cheapest test of a polynomial of this weight that errs with probability at most 2^-64."""
+    lost = (4 * weight).bit_length()
+    for rounds in (2, 3):
+        if rounds * (WORD_BITS - lost) >= SECURITY_BITS:
+            return Plan(WORD_BITS, rounds, rounds * (WORD_BITS - lost))
+    bits = 64 * ceil((lost + SECURITY_BITS) / 64)
+    return Plan(bits, 1, bits - lost)
+
+
+def random_field(rng: Random, bits: int = WORD_BITS) -> Modular:
+    """The integers modulo a uniform prime of exactly this many bits."""
+    while True:
+        candidate = rng.getrandbits(bits - 1) | 1 << (bits - 1) | 1
+        if fmpz(candidate).is_probable_prime():
+            return Modular(candidate)
+
+
+@lru_cache(maxsize=256)
+def _seeded_field(key: str, bits: int) -> Modular:
+    return random_field(Random(key), bits)
+
+
+def seeded_field(model: Model, key: str, bits: int = WORD_BITS) -> Modular:
+    """A random field that depends on `key` alone, unless its prime divides a number in the model."""
+    numbers = {n for value in _constants(model) if value not in (0, 1) for n in (value.numerator, value.denominator)}
+    while any(n % _seeded_field(key, bits).prime == 0 for n in numbers):
+        key += "'"
+    return _seeded_field(key, bits)
+
+
+def _constants(model: Model) -> list[Fraction | int]:
+    coefficients = [*(edge.coefficient for edge in model.edges), *model.labels.values()]
+    return [n for c in coefficients if c.parameter is None for n in (c.constant, *(weight for _, weight in c.terms))]
+
+
+def model_weight(model: Model) -> int:
+    """Bounds the weights of a common denominator, and the numerators over it, of every coefficient,
+    total effect and covariance of the model, as functions of its parameters."""
+    constants = _constants(model)
+    denominator = lcm(*(value.denominator for value in constants))
+    longest = max((len(c.terms) for c in (*(e.coefficient for e in model.edges), *model.labels.values())), default=0)
+    largest = _largest(constants) + 1
+    entry = (denominator * largest * (2 * longest + 2)).bit_length()
+    size = model.graph.size
+    return (2 * size + 4) * (entry + size.bit_length() + 1)
+
+
+def program_weight(program: Program, outputs: Iterable[int], base: int, given: Mapping[int, object]) -> int:
+    """The same bound for the values of `outputs`, if `base` holds for Sigma and the registers in `given`.
+
+    Operations are taken in layers by depth. All values up to a layer share one denominator, and a layer
+    multiplies the weight by its highest degree in the earlier values.
+    """
+    depths: dict[int, int] = {}
+    sums: dict[int, list[tuple[Term, ...]]] = {}
+    sizes: dict[int, list[int]] = {}
+    for register in program.needed(outputs, given):
+        operation = program.operations[register]
+        below = max([depths.get(source, 0) for source in inputs(operation)], default=0)
+        if type(operation) is Sum:
+            sums.setdefault(below + 1, []).append(operation.terms)
+        elif type(operation) is Solve:
+            sizes.setdefault(below + 1, []).append(len(operation.rows) + len(operation.rules))
+        depths[register] = below + (type(operation) in (Sum, Solve))
+    weight = base
+    for depth in range(1, max(depths.values(), default=0) + 1):
+        terms = [term for group in sums.get(depth, ()) for term in group]
+        numbers = {number for number, _ in terms}
+        scale = lcm(*(n.denominator for n in numbers)) * (_largest(numbers) + 1)
+        degree = max([len(registers) for _, registers in terms], default=0)
+        solved = sum(size * (weight + size.bit_length()) for size in sizes.get(depth, ()))
+        weight = max(degree, 1) * weight + (scale * (len(terms) + 1)).bit_length() + solved
+    return weight
+
+
+def _largest(numbers: Iterable[Fraction | int]) -> int:
+    return max((ceil(abs(number)) for number in numbers), default=0)

@@ -1,0 +1,113 @@
+"""The number systems that phi_G and formulas are evaluated in, behind one interface.
+
+Elements support + - * / and are false when zero. A vector is a one-row matrix: `v[0, j]` is an entry, and
+`v + w`, `v - w` and `v * element` run in C. Dividing by zero and solving a singular system raise ZeroDivisionError.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq, fmpq_mat, fmpz_mod_ctx, fmpz_mod_mat, nmod, nmod_mat
+
+Element = Any
+Matrix = Any
+Rational = int | Fraction
+
+
+class Field(ABC):
+    @abstractmethod
+    def number(self, value: Rational) -> Element: ...
+
+    @abstractmethod
+    def zeros(self, rows: int, columns: int) -> Matrix: ...
+
+    @abstractmethod
+    def matrix(self, rows: Sequence[Sequence[Element]]) -> Matrix: ...
+
+    def solve(self, left: Matrix, right: Matrix) -> Matrix:
+        return left.solve(right)
+
+    def det(self, rows: Sequence[Sequence[Element]]) -> Element:
+        return self.matrix(rows).det() if rows else self.number(1)
+
+
+class Modular(Field):
+    """The integers modulo a prime. One that fits a machine word is much faster, and its matrices have `rref`."""
+
+    def __init__(self, prime: int) -> None:
+        self.prime = prime
+        word = prime < 2**64
+        self._modulus: Any = prime if word else fmpz_mod_ctx(prime)
+        self._matrix = nmod_mat if word else fmpz_mod_mat
+        self._one = nmod(1, prime) if word else self._modulus(1)
+
+    def number(self, value: Rational) -> Element:
+        if type(value) is int:
+            return self._one * value
+        return self._one * value.numerator / (self._one * value.denominator)
+
+    def zeros(self, rows: int, columns: int) -> Matrix:
+        return self._matrix(rows, columns, self._modulus)
+
+    def matrix(self, rows: Sequence[Sequence[Element]]) -> Matrix:
+        return self._matrix(rows, self._modulus)
+
+
+class Rationals(Field):
+    def number(self, value: Rational) -> Element:
+        return fmpq(value.numerator, value.denominator)
+
+    def zeros(self, rows: int, columns: int) -> Matrix:
+        return fmpq_mat(rows, columns)
+
+    def matrix(self, rows: Sequence[Sequence[Element]]) -> Matrix:
+        return fmpq_mat(rows)
+
+
+class Floats(Field):
+    """Doubles, or complex doubles, for evaluating formulas on data. No verdict is reached in this field."""
+
+    def __init__(self, kind: type = float) -> None:
+        import numpy
+
+        self._numpy, self._kind = numpy, kind
+
+    def number(self, value: Rational) -> Element:
+        return self._kind(value)
+
+    def zeros(self, rows: int, columns: int) -> Matrix:
+        return self._numpy.zeros((rows, columns), self._kind)
+
+    def matrix(self, rows: Sequence[Sequence[Element]]) -> Matrix:
+        return self._numpy.array(rows, self._kind)
+
+    def solve(self, left: Matrix, right: Matrix) -> Matrix:
+        try:
+            return self._numpy.linalg.solve(left, right)
+        except self._numpy.linalg.LinAlgError:
+            raise ZeroDivisionError("singular matrix") from None
+
+    def det(self, rows: Sequence[Sequence[Element]]) -> Element:
+        return self._kind(self._numpy.linalg.det(self.matrix(rows)) if rows else 1)
+
+
+QQ = Rationals()
+
+
+def fraction(element: Element) -> Fraction:
+    """An element of QQ as a Python number."""
+    return Fraction(int(element.p), int(element.q))
+
+
+def echelon(matrix: Matrix) -> tuple[Matrix, list[int]]:
+    """The reduced row echelon form of a FLINT matrix, and the column of each row's leading entry."""
+    reduced, rank = matrix.rref()
+    pivots, column = [], 0
+    for row in range(rank):
+        while not reduced[row, column]:
+            column += 1
+        pivots.append(column)
+        column += 1
+    return reduced, pivots

@@ -1,0 +1,87 @@
+"""The kernel of phi_G's Jacobian: the directions in which parameters can move while Sigma stays put."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from random import Random
+
+from symid.algebra.fields import Element, Matrix, Modular, echelon
+from symid.algebra.point import Point
+from symid.errors import TooLarge
+from symid.limits import MAX_JACOBIAN_COLUMNS
+
+
+class Kernel:
+    """The Jacobian's kernel at a point, on the columns `parameters`; leave out only those known to be identifiable.
+
+    Each row of the sketch is the derivative of u^T Sigma u for a random u, so there are as many rows as columns
+    however large Sigma is. Ranks at a point are lower bounds: an empty kernel is a proof, a direction is not.
+    """
+
+    def __init__(self, point: Point, parameters: Sequence[str], rng: Random) -> None:
+        if len(parameters) > MAX_JACOBIAN_COLUMNS:
+            raise TooLarge(
+                f"{len(parameters):,} parameters are left for the rank test; the limit is {MAX_JACOBIAN_COLUMNS:,}"
+            )
+        self.point, self.parameters = point, parameters
+        self.directions: dict[str, dict[str, Element]] = {}
+        """A basis. Its keys, the latest parameters that can be, are a transcendence basis over Sigma."""
+        if not parameters:
+            return
+        reduced, pivots = echelon(_sketch(point, parameters, rng))
+        for column in sorted(set(range(len(parameters))).difference(pivots)):
+            entries = ((parameters[pivot], reduced[row, column]) for row, pivot in enumerate(pivots))
+            direction = {name: -entry for name, entry in entries if entry}
+            self.directions[parameters[column]] = direction | {parameters[column]: point.field.number(1)}
+
+    @cached_property
+    def groups(self) -> dict[str, frozenset[str]]:
+        """For each parameter that moves, all that are tied to it through the basis, itself included."""
+        groups: dict[str, frozenset[str]] = {}
+        for direction in self.directions.values():
+            merged = frozenset(direction).union(*{groups[name] for name in direction if name in groups})
+            groups.update(dict.fromkeys(merged, merged))
+        return groups
+
+    def random_direction(self, rng: Random) -> dict[str, Element]:
+        """A uniform element of the kernel; a function of the parameters is finite exactly if constant along it."""
+        field = self.point.field
+        assert isinstance(field, Modular)
+        total: dict[str, Element] = {}
+        for direction in self.directions.values():
+            scale = field.number(rng.randrange(field.prime))
+            for name, entry in direction.items():
+                total[name] = entry * scale + total.get(name, 0)
+        return total
+
+
+def jacobian_weight(base: int, columns: int) -> int:
+    """Bounds the weight (see `chance`) of a minor of the sketch, where `base` is the model's weight."""
+    return (columns + 1) * (4 * base + columns.bit_length())
+
+
+def _sketch(point: Point, parameters: Sequence[str], rng: Random) -> Matrix:
+    field, graph, count = point.field, point.model.graph, len(parameters)
+    assert isinstance(field, Modular)
+    bits = field.prime.bit_length() + 64
+    samples = [field.matrix([[rng.getrandbits(bits) for _ in range(count)]]) for _ in range(graph.n_observed)]
+    effects = point.apply_effects(samples + [field.zeros(1, count)] * (graph.size - graph.n_observed))
+    covariances = point.apply_covariance(effects)
+    position = {name: column for column, name in enumerate(parameters)}
+    transposed = field.zeros(count, count)
+    filled = set()
+    for edge in point.model.edges:
+        terms = [(position[name], weight) for name, weight in edge.coefficient.terms if name in position]
+        if not terms:
+            continue
+        a, b = graph.index[edge.source], graph.index[edge.target]
+        left, right = (effects if edge.bidirected else covariances)[a], effects[b].tolist()[0]
+        for column, weight in terms:
+            scaled = (left * field.number(weight if a == b else 2 * weight)).tolist()[0]
+            if column in filled:
+                for row, (x, y) in enumerate(zip(scaled, right)):
+                    transposed[column, row] += x * y
+            else:
+                for row, (x, y) in enumerate(zip(scaled, right)):
+                    transposed[column, row] = x * y
+            filled.add(column)
+    return transposed.transpose()

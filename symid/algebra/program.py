@@ -1,0 +1,167 @@
+"""Straight-line programs over the entries of Sigma: what a formula is made of.
+
+A program is a list of operations. The position of one is its register, and operations refer only to earlier
+registers. One program gives the exact and floating-point values, the expression, and the certificate.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from typing import NamedTuple
+
+from symid.algebra.fields import Element, Field, Matrix, Rational
+from symid.deadline import NEVER, Deadline
+
+Term = tuple[Rational, tuple[int, ...]]
+"""A number times a product of registers."""
+
+
+class Entry(NamedTuple):
+    """Sigma[row, column]."""
+
+    row: int
+    column: int
+
+
+class Sum(NamedTuple):
+    terms: tuple[Term, ...]
+
+
+class Row(NamedTuple):
+    """A sparse matrix row: registers[i] stands in columns[i]."""
+
+    columns: tuple[int, ...]
+    registers: tuple[int, ...]
+
+
+class Solve(NamedTuple):
+    """A^-1 B for the square A in the first len(rows) columns of `rows` and the B in the rest of the first `width`.
+
+    Columns from `width` on are cleared first, in order: rules[k] is a row with a 1 in column width + k, left
+    implicit, and its other entries in columns below `width` or above width + k.
+    """
+
+    width: int
+    rows: tuple[Row, ...]
+    rules: tuple[Row, ...] = ()
+
+
+class Part(NamedTuple):
+    """One entry of the matrix that a Solve gave."""
+
+    solve: int
+    row: int
+    column: int
+
+
+Operation = Entry | Sum | Solve | Part
+
+
+def inputs(operation: Operation) -> Iterable[int]:
+    """The registers that the operation reads."""
+    if type(operation) is Sum:
+        return [register for _, registers in operation.terms for register in registers]
+    if type(operation) is Solve:
+        return set().union(*(row.registers for row in (*operation.rows, *operation.rules)))
+    return (operation.solve,) if type(operation) is Part else ()
+
+
+class Program:
+    """An append-only list of operations, shared by the formulas of one report."""
+
+    def __init__(self) -> None:
+        self.operations: list[Operation] = []
+        self.names: dict[int, str] = {}
+        """The parameter that a register is known to equal; a long formula is shown in terms of these."""
+        self._entries: dict[tuple[int, int], int] = {}
+        self._sums: dict[tuple[Term, ...], int] = {}
+
+    def add(self, operation: Operation) -> int:
+        self.operations.append(operation)
+        return len(self.operations) - 1
+
+    def entry(self, a: int, b: int) -> int:
+        key = (a, b) if a <= b else (b, a)
+        if (register := self._entries.get(key)) is None:
+            register = self._entries[key] = self.add(Entry(*key))
+        return register
+
+    def sum(self, terms: Iterable[Term]) -> int:
+        key = tuple(terms)
+        if len(key) == 1 and len(key[0][1]) == 1 and key[0][0] == 1:
+            return key[0][1][0]
+        if (register := self._sums.get(key)) is None:
+            register = self._sums[key] = self.add(Sum(key))
+        return register
+
+    def constant(self, value: Rational) -> int:
+        return self.sum([(value, ())])
+
+    def solve(self, augmented: Sequence[Sequence[int]], wanted: int | None = None) -> list[int]:
+        """Registers for the first `wanted` coordinates of the solution of a square system [A | b]."""
+        columns = tuple(range(len(augmented) + 1))
+        system = self.add(Solve(len(columns), tuple([Row(columns, tuple(row)) for row in augmented])))
+        return [self.add(Part(system, i, 0)) for i in range(len(augmented) if wanted is None else wanted)]
+
+    def quotient(self, numerator: int, denominator: int) -> int:
+        return self.solve([[denominator, numerator]])[0]
+
+    def needed(self, outputs: Iterable[int], given: Mapping[int, object] | frozenset[int] = frozenset()) -> list[int]:
+        """The registers to compute for `outputs`, in order, stopping at those in `given`."""
+        found = {register for register in outputs if register not in given}
+        stack = list(found)
+        while stack:
+            for register in inputs(self.operations[stack.pop()]):
+                if register not in found and register not in given:
+                    found.add(register)
+                    stack.append(register)
+        return sorted(found)
+
+    def evaluate(
+        self,
+        outputs: Sequence[int],
+        field: Field,
+        entry: Callable[[int, int], Element],
+        values: MutableMapping[int, Element] | None = None,
+        deadline: Deadline = NEVER,
+    ) -> list[Element]:
+        """The values of `outputs`, with Sigma[a, b] = entry(a, b). `values` supplies registers and gains the rest."""
+        values = {} if values is None else values
+        for register in self.needed(outputs, values):
+            operation = self.operations[register]
+            if type(operation) is Part:
+                values[register] = values[operation.solve][operation.row, operation.column]
+            elif type(operation) is Entry:
+                values[register] = entry(*operation)
+            elif type(operation) is Sum:
+                values[register] = sum_of_products(operation.terms, field, values)
+            elif type(operation) is Solve:
+                deadline.check()
+                values[register] = field.solve(*system_matrices(operation, field, values, deadline))
+        return [values[register] for register in outputs]
+
+
+def sum_of_products(terms: Iterable[Term], field: Field, values: Mapping[int, Element]) -> Element:
+    total = field.number(0)
+    for weight, registers in terms:
+        product = field.number(weight)
+        for register in registers:
+            product = product * values[register]
+        total = total + product
+    return total
+
+
+def system_matrices(
+    system: Solve, field: Field, values: Mapping[int, Element], deadline: Deadline = NEVER
+) -> tuple[Matrix, Matrix]:
+    """A and B, after the rules. det A is what must not vanish."""
+    size, width = len(system.rows), system.width
+    columns = [field.zeros(1, size) for _ in range(width + len(system.rules))]
+    for i, row in enumerate(system.rows):
+        for column, register in zip(*row):
+            columns[column][0, i] = values[register]
+    for head, rule in enumerate(system.rules, width):
+        deadline.check()
+        cleared = columns[head]
+        for column, register in zip(*rule):
+            columns[column] = columns[column] - cleared * values[register]
+    rows = list(zip(*(column.tolist()[0] for column in columns[:width])))
+    return field.matrix([list(row[:size]) for row in rows]), field.matrix([list(row[size:]) for row in rows])

@@ -1,0 +1,1 @@
+"""Graphical criteria: LF-HTC, treks and flows."""

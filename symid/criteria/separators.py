@@ -1,0 +1,84 @@
+"""Trek separators (Sullivant, Talaska and Draisma 2010): why a block of covariances has low rank."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from symid.algebra.steps import Form
+from symid.model import Graph
+from symid.model.graph import bit_set, members
+
+
+class Separator(NamedTuple):
+    """Every trek from a row to a column meets `left` on its way up or `right` on its way down.
+
+    With n = graph.size, vertex v < n is a node and n + v is its error. The i-th row is vertex 2n + i on the left,
+    and the j-th column is 2n + j on the right; the parents of a form are its error and the parents not removed.
+    A form with nothing removed has its node as its one parent. A trek turns at an error with a variance,
+    or crosses between two errors with a covariance.
+    """
+
+    left: tuple[int, ...]
+    right: tuple[int, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.left) + len(self.right)
+
+
+def trek_separator(graph: Graph, rows: Sequence[Form], columns: Sequence[Form]) -> Separator:
+    """A smallest separator. Its size bounds the rank of cov(rows, columns), and is the generic rank if all edges
+    are free. A form with nothing removed may be of a latent node."""
+    n = graph.size
+    side = 2 * n + max(len(rows), len(columns))
+
+    def parents(form: Form) -> int:
+        kept = graph.parents[form.node] & ~bit_set(form.removed)
+        return kept | 1 << n + form.node if form.removed else 1 << form.node
+
+    successors = [0] * (2 * side)
+    for v in range(n):
+        successors[v] = graph.parents[v] | 1 << n + v
+        successors[n + v] = (graph.siblings[v] | (v in graph.errors[v]) << v) << side + n
+        successors[side + n + v] = 1 << side + v
+        successors[side + v] = graph.children[v] << side
+    for i, form in enumerate(rows):
+        successors[2 * n + i] = parents(form)
+    for j, form in enumerate(columns):
+        for parent in members(parents(form)):
+            successors[side + parent] |= 1 << side + 2 * n + j
+    sources, sinks = ((1 << len(forms)) - 1 << 2 * n for forms in (rows, columns))
+    cut = members(vertex_cut(successors, sources, sinks << side))
+    return Separator(tuple(v for v in cut if v < side), tuple(v - side for v in cut if v >= side))
+
+
+def vertex_cut(successors: Sequence[int], sources: int, sinks: int) -> int:
+    """A smallest set of vertices that meets every path from a source to a sink, by augmenting paths."""
+    start = -1
+    before: dict[int, int] = {}  # for each vertex on a path, the one before it
+    while True:
+        entered_from = dict.fromkeys(members(sources), start)
+        left_from: dict[int, int] = {}
+        entered, queue, end = sources, list(entered_from), None
+        for vertex in queue:
+            # An unused vertex is crossed; at a used one the search backs up along its path.
+            leaving = before.get(vertex, vertex)
+            if leaving == start or leaving in left_from:
+                continue
+            left_from[leaving] = vertex
+            if sinks >> leaving & 1:
+                end = leaving
+                break
+            fresh = (successors[leaving] | (leaving in before) << leaving) & ~entered
+            entered |= fresh
+            for onward in members(fresh):
+                entered_from[onward] = leaving
+                queue.append(onward)
+        if end is None:
+            return entered & ~bit_set(left_from)
+        while end != start:
+            vertex = left_from[end]
+            end = entered_from[vertex]
+            if end == vertex:
+                del before[vertex]
+            else:
+                before[vertex] = end

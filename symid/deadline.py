@@ -1,0 +1,30 @@
+"""A time limit that long loops poll. Polling works in any thread, where signals do not."""
+
+import math
+from time import monotonic
+
+from symid.errors import OutOfTime, UsageError
+
+
+class Deadline:
+    """The moment `seconds` from now; None means never."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        if seconds is not None and not seconds >= 0:
+            raise UsageError(f"the timeout must be a number of seconds, 0 or more; got {seconds}")
+        self._end = math.inf if seconds is None else monotonic() + seconds
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._end - monotonic())
+
+    def check(self) -> None:
+        if monotonic() >= self._end:
+            raise OutOfTime("the time limit was reached")
+
+    def share(self, fraction: float) -> "Deadline":
+        """An earlier deadline that takes this fraction of the time left."""
+        return Deadline(self.remaining * fraction)
+
+
+NEVER = Deadline()

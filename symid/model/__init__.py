@@ -1,0 +1,8 @@
+"""The one model type and its validation."""
+
+from symid.model.coefficient import Coefficient
+from symid.model.edge import Edge
+from symid.model.graph import Graph
+from symid.model.model import Group, Model
+
+__all__ = ["Coefficient", "Edge", "Graph", "Group", "Model"]

@@ -1,0 +1,195 @@
+"""The immutable model that every reader produces."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from symid.errors import ModelError, TooLarge, UnknownName
+from symid.limits import MAX_EDGES, MAX_NODES
+from symid.model.coefficient import Coefficient
+from symid.model.edge import Edge, edge_name
+from symid.model.expression import Expression
+from symid.model.graph import Graph
+
+_OPERATOR = re.compile(r"<->|->|<-|=~|~~|~")
+
+
+@dataclass(frozen=True)
+class Group:
+    """One sample. `columns` maps its nodes to the names in the data; `constant` is the node that is always 1.
+
+    With a constant, intercepts are paths from it and Sigma holds raw second moments, the means among them.
+    """
+
+    name: str
+    columns: Mapping[str, str]
+    constant: str | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A linear structural equation model. Build one with `symid.parse`, `symid.read` or a `from_` method.
+
+    `edges` holds every path, error covariance and error variance; one that is absent is zero. `labels` gives
+    further names to coefficients, and `definitions` names functions of them. `notes` (the conventions that the
+    reader applied), `positions`, `roles` and `notation` affect only how results are shown.
+    """
+
+    observed: tuple[str, ...]
+    latent: tuple[str, ...]
+    edges: tuple[Edge, ...]
+    labels: Mapping[str, Coefficient] = field(default_factory=dict)
+    definitions: Mapping[str, Expression] = field(default_factory=dict)
+    groups: tuple[Group, ...] = ()
+    notes: tuple[str, ...] = ()
+    positions: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    roles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    notation: Literal["arrows", "lavaan"] = "arrows"
+    graph: Graph = field(init=False)
+
+    def __post_init__(self) -> None:
+        check_size(len(self.observed) + len(self.latent), len(self.edges))
+        _validate(self.observed, self.latent, self.edges)
+        object.__setattr__(self, "edges", tuple(e for e in self.edges if e.is_variance or not e.coefficient.is_zero))
+        object.__setattr__(self, "graph", Graph(self.observed, self.latent, self.edges))
+        for label, coefficient in self.labels.items():
+            if unused := [name for name, _ in coefficient.terms if name not in self.graph.uses]:
+                raise ModelError(f"the label {label!r} stands for {unused[0]!r}, which is on no edge")
+
+    @classmethod
+    def from_edges(
+        cls,
+        paths: Iterable[Sequence[Any]] = (),
+        covariances: Iterable[Sequence[Any]] = (),
+        *,
+        latent: Iterable[str] = (),
+        observed: Iterable[str] = (),
+        **details: Any,
+    ) -> "Model":
+        """Build a model from (a, b) or (a, b, value) items; a number fixes an edge and a string labels it.
+
+        Error variances that `covariances` leaves out are free, except that a latent with no fixed loading gets 1.
+        `observed` sets the order of the variables and adds isolated ones.
+
+        >>> Model.from_edges([("z", "x"), ("x", "y")], [("x", "y")]).parameters
+        ('z -> x', 'x -> y', 'x <-> y', 'z <-> z', 'x <-> x', 'y <-> y')
+        """
+        edges = list(
+            dict.fromkeys([*(Edge.of(*e) for e in paths), *(Edge.of(*e, bidirected=True) for e in covariances)])
+        )
+        hidden, listed = dict.fromkeys(latent), dict.fromkeys(observed)
+        seen = listed | dict.fromkeys(v for edge in edges for v in (edge.source, edge.target) if v not in hidden)
+        given = {edge.source for edge in edges if edge.is_variance}
+        scaled = {e.source for e in edges if not e.bidirected and e.coefficient.is_fixed and e.coefficient.constant}
+        unit = dict.fromkeys(h for h in hidden if h not in given and h not in scaled)
+        edges += [Edge.of(v, v, 1 if v in unit else None, bidirected=True) for v in seen | hidden if v not in given]
+        notes = (*details.pop("notes", ()), *([f"Error variance fixed at 1: {', '.join(unit)}."] if unit else []))
+        return cls(tuple(seen), tuple(hidden), tuple(edges), notes=notes, **details)
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The free parameters: a label where one is given, otherwise the edge's name."""
+        return tuple(self.graph.uses)
+
+    @property
+    def paths(self) -> tuple[Edge, ...]:
+        return tuple(edge for edge in self.edges if not edge.bidirected)
+
+    @property
+    def covariances(self) -> tuple[Edge, ...]:
+        """The error covariances and variances."""
+        return tuple(edge for edge in self.edges if edge.bidirected)
+
+    @cached_property
+    def coefficients(self) -> Mapping[str, Coefficient]:
+        """Every edge name, label and parameter, with the coefficient that it stands for."""
+        free = {name: Coefficient.free(name) for name in self.graph.uses}
+        return {**free, **self.labels, **{edge.name: edge.coefficient for edge in self.edges}}
+
+    def canonical(self, spelling: str) -> str | None:
+        """The key in `coefficients` or `definitions` that a name means, in arrow or lavaan spelling; else None.
+
+        >>> Model.from_edges([("x", "y")]).canonical("y~x")
+        'x -> y'
+        """
+        text = spelling.strip()
+        if text in self.definitions or text in self.coefficients:
+            return text
+        for operator in _OPERATOR.finditer(text):
+            a, b = (self._node_written(end) for end in (text[: operator.start()], text[operator.end() :]))
+            if a is None or b is None:
+                continue
+            ends = (b, a) if operator[0] in ("<-", "~") else (a, b)
+            if (name := edge_name(*ends, bidirected=operator[0] in ("<->", "~~"))) in self.coefficients:
+                return name
+        return None
+
+    def resolve(self, spelling: str) -> str:
+        """Like `canonical`, but an unknown name is an error that suggests the nearest ones."""
+        if (name := self.canonical(spelling)) is None:
+            known = [*self.coefficients, *self.definitions]
+            raise UnknownName(f"the model has no parameter {spelling!r}{_suggestion(spelling, known)}")
+        return name
+
+    def node(self, name: str) -> int:
+        """The position of a variable in `graph`."""
+        if name not in self.graph.index:
+            raise UnknownName(f"the model has no variable {name!r}{_suggestion(str(name), self.graph.names)}")
+        return self.graph.index[name]
+
+    def _node_written(self, text: str) -> str | None:
+        text = text.strip()
+        if text not in self.graph.index and len(text) > 1 and text[0] == text[-1] == '"':
+            text = re.sub(r'\\(["\\])', r"\1", text[1:-1])
+        return text if text in self.graph.index else None
+
+    def _meaning(self) -> tuple[object, ...]:
+        labels = {name: c for name, c in self.labels.items() if c.parameter != name}
+        return self.observed, self.latent, frozenset(self.edges), labels, dict(self.definitions), self.groups
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self._meaning() == other._meaning()
+
+    def __hash__(self) -> int:
+        return hash((self.observed, self.latent, frozenset(self.edges)))
+
+    def __repr__(self) -> str:
+        return f"<Model: {len(self.observed)} observed, {len(self.latent)} latent, {len(self.graph.uses)} parameters>"
+
+
+def check_size(nodes: int, edges: int) -> None:
+    """Refuse a model past the limits; readers call this before they build anything large."""
+    if nodes > MAX_NODES:
+        raise TooLarge(f"the model has more than {MAX_NODES:,} variables, which is the limit")
+    if edges > MAX_EDGES:
+        raise TooLarge(f"the model has more than {MAX_EDGES:,} edges, which is the limit")
+
+
+def _suggestion(text: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(text[:200], list(known), n=3)
+    return f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
+
+
+def _validate(observed: Sequence[str], latent: Sequence[str], edges: Sequence[Edge]) -> None:
+    nodes = Counter((*observed, *latent))
+    if not observed:
+        raise ModelError("the model has no observed variable")
+    for name, count in nodes.items():
+        if not isinstance(name, str) or not name.strip():
+            raise ModelError(f"a variable's name must be text that is not blank; got {name!r}")
+        if count > 1:
+            raise ModelError(f"the variable {name!r} is listed twice, or as both observed and latent")
+    names = set()
+    for edge in edges:
+        for end in (edge.source, edge.target):
+            if end not in nodes:
+                raise ModelError(f"{edge.name!r} ends at {end!r}, which is not a variable of the model")
+        if edge.source == edge.target and not edge.bidirected:
+            raise ModelError(f"{edge.name!r} is a self-loop; remove it, error variances are included already")
+        if edge.name in names:
+            raise ModelError(f"{edge.name!r} is given twice with different values")
+        names.add(edge.name)
