@@ -19,6 +19,8 @@ _HOMES = {
     "UnknownName": "errors",
     "UsageError": "errors",
     "Model": "model",
+    "parse": "formats.reader",
+    "read": "formats.reader",
     "Formula": "algebra.formula",
     "Evidence": "model.verdicts",
     "Method": "model.verdicts",

@@ -60,6 +60,13 @@ class Model:
             if unused := [name for name, _ in coefficient.terms if name not in self.graph.uses]:
                 raise ModelError(f"the label {label!r} stands for {unused[0]!r}, which is on no edge")
 
+    @staticmethod
+    def parse(text: str, **options: Any) -> "Model":
+        """The same as `symid.parse`."""
+        from symid.formats.reader import parse
+
+        return parse(text, **options)
+
     @classmethod
     def from_edges(
         cls,

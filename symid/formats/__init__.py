@@ -1,0 +1,1 @@
+"""Readers and writers: models, expressions and data."""

@@ -1,0 +1,81 @@
+"""What the grammars share: a quick parser, quoted names, limits on the token stream, and readable errors."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
+from lark.lark import PostLex
+
+from symid.errors import ParseError, TooLarge
+from symid.limits import MAX_NESTING, MAX_TOKENS
+
+Guard = Callable[[Iterator[Token]], Iterator[Token]]
+_OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
+
+
+class Parser:
+    """An LALR parser whose `builder` makes the result as it goes, so that no tree is built and nothing recurses.
+
+    `guard` sees the tokens first and may refuse them early. `hints` explains a character or token that is out of place.
+    """
+
+    def __init__(
+        self,
+        grammar: str,
+        builder: Transformer[Token, Any],
+        *,
+        guard: Guard = iter,
+        hints: dict[str, str] | None = None,
+        **options: Any,
+    ) -> None:
+        self._lark = Lark(grammar, parser="lalr", transformer=builder, postlex=_Limits(guard), **options)
+        self._hints = hints or {}
+
+    def parse(self, text: str, start: str | None = None) -> Any:
+        try:
+            return self._lark.parse(text, start)
+        except UnexpectedCharacters as error:
+            raise self._unexpected(error.char, error.line, error.column) from None
+        except UnexpectedToken as error:
+            token = error.token
+            if token.type == "$END":
+                message = "the text ends too early: a bracket is open, or something is missing"
+                raise ParseError(message, token.end_line or 1, token.end_column) from None
+            raise self._unexpected(token, token.line, token.column) from None
+
+    def _unexpected(self, text: str, line: int | None, column: int | None) -> ParseError:
+        hint = self._hints.get(text)
+        return ParseError(f"unexpected {shown(text)}{f'; {hint}' if hint else ''}", line, column)
+
+
+class _Limits(PostLex):
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        depth = 0
+        for count, token in enumerate(self._guard(stream)):
+            if token.value in _OPENING:
+                depth += 1
+                if depth > MAX_NESTING:
+                    raise TooLarge(f"line {token.line}: brackets nest more than {MAX_NESTING} deep, which is the limit")
+            elif token.value in _CLOSING:
+                depth -= 1
+            if count > MAX_TOKENS:
+                raise TooLarge(f"the text has more than {MAX_TOKENS:,} names and symbols, which is the limit")
+            yield token
+
+
+def error_at(token: Token, message: str) -> ParseError:
+    return ParseError(message, token.line, token.column)
+
+
+def shown(text: str) -> str:
+    """A piece of input, short enough for a message and with control characters escaped."""
+    return repr(text[:40] + "..." * (len(text) > 40))
+
+
+def unquoted(text: str) -> str:
+    """The inverse of `symid.model.edge.quoted`."""
+    return re.sub(r'\\(["\\])', r"\1", text[1:-1]) if text[:1] == '"' else str(text)

@@ -1,0 +1,83 @@
+"""A graph as a reader gathers it, before it becomes a model."""
+
+import math
+from dataclasses import dataclass, field
+
+from symid.errors import ModelError
+from symid.model import Model
+from symid.model.edge import quoted
+from symid.model.model import check_size
+
+ROLES = ("exposure", "outcome", "adjusted")
+_MARKS = {
+    **dict.fromkeys(("latent", "unobserved", "l", "u"), "latent"),
+    **dict.fromkeys(("exposure", "source", "e"), "exposure"),
+    **dict.fromkeys(("outcome", "target", "o"), "outcome"),
+    **dict.fromkeys(("adjusted", "a"), "adjusted"),
+    **dict.fromkeys(("selected", "s"), "selected"),
+}
+
+
+def mark_named(word: str) -> str | None:
+    """`latent`, `selected` or a role, from any of dagitty's words for it in any letter case."""
+    return _MARKS.get(word.lower())
+
+
+@dataclass
+class Sketch:
+    """Nodes and free edges in the order of their first appearance. Dictionaries serve as ordered sets."""
+
+    nodes: dict[str, None] = field(default_factory=dict)
+    paths: dict[tuple[str, str], None] = field(default_factory=dict)
+    covariances: dict[tuple[str, str], None] = field(default_factory=dict)
+    marks: dict[str, dict[str, None]] = field(default_factory=dict)
+    positions: dict[str, tuple[float, float]] = field(default_factory=dict)
+    notes: dict[str, None] = field(default_factory=dict)
+
+    def connect(self, left: str, arrow: str, right: str) -> None:
+        if left == right or arrow not in ("->", "<-", "<->"):
+            raise ModelError(f"{quoted(left)} {arrow} {quoted(right)} is {_fault(left, arrow, right)}")
+        if arrow == "<->":
+            self.covariances[left, right] = None
+        else:
+            self.paths[(left, right) if arrow == "->" else (right, left)] = None
+
+    def mark(self, node: str, mark: str) -> None:
+        if mark == "selected":
+            raise ModelError(
+                f"{quoted(node)} is a selection node, and symid has no model of a selected sample; "
+                "remove the mark to study the whole population"
+            )
+        self.marks.setdefault(mark, {})[node] = None
+
+    def place(self, node: str, position: str) -> None:
+        """Keep a position written `x,y`. As in dagitty, y grows downwards."""
+        try:
+            x, y = map(float, position.split(","))
+        except ValueError:
+            x = y = math.nan
+        if not (math.isfinite(x) and math.isfinite(y)):
+            raise ModelError(f"the position of {quoted(node)} must be two numbers, as in 0.5,-1")
+        self.positions[node] = x, y
+
+    def check_size(self) -> None:
+        check_size(len(self.nodes), len(self.paths) + len(self.covariances))
+
+    def model(self) -> Model:
+        latent = self.marks.get("latent", {})
+        return Model.from_edges(
+            self.paths,
+            self.covariances,
+            latent=[node for node in self.nodes if node in latent],
+            observed=[node for node in self.nodes if node not in latent],
+            positions=self.positions,
+            roles={role: tuple(self.marks[role]) for role in ROLES if role in self.marks},
+            notes=tuple(self.notes),
+        )
+
+
+def _fault(left: str, arrow: str, right: str) -> str:
+    if left == right:
+        return "a self-loop; remove it, error variances are included already"
+    kind = "an undirected edge" if arrow == "--" else "a PAG edge"
+    return f"{kind}, which no one linear model stands for; write -> for an effect or <-> for correlated errors"
