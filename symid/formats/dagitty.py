@@ -57,8 +57,9 @@ class _Chain(NamedTuple):
 
 
 class _Builder(Transformer[Token, Any]):
-    start = group = staticmethod(list)
-    attributes = staticmethod(tuple)
+    start: Any = staticmethod(list)
+    group: Any = staticmethod(list)
+    attributes: Any = staticmethod(tuple)
 
     def chain(self, parts: list[Any]) -> _Chain:
         return _Chain(parts[:-1], parts[-1]) if type(parts[-1]) is tuple else _Chain(parts, ())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
@@ -10,6 +11,7 @@ from lark.lark import PostLex
 from symid.errors import ParseError, TooLarge
 from symid.limits import MAX_NESTING, MAX_TOKENS
 
+NUMBER = re.compile(r"(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 Guard = Callable[[Iterator[Token]], Iterator[Token]]
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 
@@ -79,3 +81,10 @@ def shown(text: str) -> str:
 def unquoted(text: str) -> str:
     """The inverse of `symid.model.edge.quoted`."""
     return re.sub(r'\\(["\\])', r"\1", text[1:-1]) if text[:1] == '"' else str(text)
+
+
+def number_text(value: Fraction | int) -> str:
+    """The exact value as a short decimal where there is one, otherwise as a fraction."""
+    if value.denominator > 1 and -(10**15) < value < 10**15 and Fraction(decimal := repr(float(value))) == value:
+        return decimal
+    return str(value)

@@ -1,0 +1,240 @@
+"""Rational expressions as text: `:=` definitions, targets, and the sides of a claim.
+
+A larger grammar can add its rules to `GRAMMAR`, use the rule `expression` and the terminal `WORD`, and subclass
+`ExpressionBuilder`.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from lark import Token, Transformer
+
+from symid.errors import ModelError, ParseError, TooLarge
+from symid.formats.grammar import NUMBER, Parser, error_at, number_text, shown, unquoted
+from symid.limits import MAX_EXPONENT, MAX_NESTING
+from symid.model.coefficient import exact_number
+from symid.model.edge import edge_name, quoted
+from symid.model.expression import Add, Call, Determinant, Expression, Multiply, Name, Number, Power
+
+GRAMMAR = r"""
+expression: sum
+?sum: product (SIGN product)*
+?product: signed (TIMES signed)*
+?signed: SIGN* power
+?power: atom (RAISE SIGN* atom)?
+?atom: WORD
+     | WORD ARROW WORD -> edge
+     | WORD "(" arguments ("|" arguments)? ")" -> call
+     | WORD "(" "[" row ("," row)* "]" ")" -> determinant
+     | "(" sum ")"
+arguments: sum ("," sum)*
+row: "[" sum ("," sum)* "]"
+
+ARROW.3: /<->|->|<-|=~|~~|~|→|↔/
+RAISE.2: /\*\*|\^/
+SIGN: /[-+−]/
+TIMES: /[*\/·×]/
+WORD: /[0-9.]++[eE][-+][0-9]+|[\w.]+|"(?:[^"\\]|\\[\s\S])*+"/
+%ignore /\s+/
+"""
+HINTS = {'"': "the quote is not closed", "^": "write (a^b)^c with brackets, or one whole number as the exponent"}
+_VARIABLES = {"total": 2, "indirect": 2, "cov": 2, "var": 1}
+_END = r'("(?:[^"\\]|\\.)*+"|(?:(?!->).)+?)'
+_EDGE_NAME = re.compile(rf"{_END} (<?->) {_END}", re.DOTALL)
+_MINUS_ONE = Number(Fraction(-1))
+
+Part = Token | Expression
+"""A word stays a token until it is known whether it is a value or a variable's name."""
+
+
+class NotRational(ParseError):
+    """Well-formed, but with a function or an exponent that takes it outside the rational functions."""
+
+
+class ExpressionBuilder(Transformer[Token, Any]):
+    """One method for each rule of `GRAMMAR`."""
+
+    def expression(self, parts: list[Part]) -> Expression:
+        return check_limits(_value(parts[0]))
+
+    def sum(self, parts: list[Any]) -> Expression:
+        rest = (_signed([sign], term) for sign, term in zip(parts[1::2], parts[2::2]))
+        return Add((_value(parts[0]), *rest))
+
+    def product(self, parts: list[Any]) -> Expression:
+        factors = [_value(parts[0])]
+        for operator, part in zip(parts[1::2], parts[2::2]):
+            factor = _value(part)
+            if operator != "/":
+                factors.append(factor)
+            elif factor == Number(Fraction(0)):
+                raise error_at(operator, "division by zero")
+            elif len(parts) == 3 and isinstance(factors[0], Number) and isinstance(factor, Number):
+                return Number(factors[0].value / factor.value)
+            else:
+                factors.append(Power(factor, -1))
+        return Multiply(tuple(factors))
+
+    def signed(self, parts: list[Any]) -> Expression:
+        return _signed(parts[:-1], parts[-1])
+
+    def power(self, parts: list[Any]) -> Expression:
+        base, operator, *signs, last = parts
+        exponent = _signed(signs, last)
+        if not isinstance(exponent, Number) or exponent.value.denominator != 1:
+            raise NotRational("an exponent must be a whole number", operator.line, operator.column)
+        return Power(_value(base), int(exponent.value))
+
+    def edge(self, parts: list[Token]) -> Expression:
+        left, arrow, right = map(unquoted, parts)
+        ends = (right, left) if arrow in ("<-", "~") else (left, right)
+        return Name(edge_name(*ends, bidirected=arrow in ("<->", "~~", "↔")))
+
+    def arguments(self, parts: list[Part]) -> list[Part]:
+        return parts
+
+    row = arguments
+
+    def call(self, parts: list[Any]) -> Expression:
+        word, variables, given = parts[0], parts[1], parts[2] if parts[2:] else []
+        function = word.lower()
+        if function == "det":
+            raise error_at(word, "det takes a matrix, as in det([[a, b], [c, d]])")
+        if function not in _VARIABLES:
+            message = f"{shown(word)} is not a rational function; the functions are {', '.join(_VARIABLES)} and det"
+            raise NotRational(message, word.line, word.column)
+        count = _VARIABLES[function]
+        if len(variables) != count or not all(isinstance(part, Token) for part in variables + given):
+            raise error_at(word, f"{function} takes variables' names, as in {function}({', '.join('xy'[:count])})")
+        if given and function not in ("cov", "var"):
+            raise error_at(word, f"only cov and var take a condition after |, not {function}")
+        return Call(function, tuple(map(unquoted, variables)), tuple(map(unquoted, given)))
+
+    def determinant(self, parts: list[Any]) -> Expression:
+        word, *rows = parts
+        if word.lower() != "det":
+            raise error_at(word, f"only det takes a matrix, not {shown(word)}")
+        if any(len(row) != len(rows) for row in rows):
+            raise error_at(word, "det takes a square matrix")
+        return Determinant(tuple(tuple(map(_value, row)) for row in rows))
+
+
+def _value(part: Part) -> Expression:
+    if not isinstance(part, Token):
+        return part
+    try:
+        return Number(exact_number(part.value)) if NUMBER.fullmatch(part) else Name(unquoted(part))
+    except ModelError as error:
+        raise error_at(part, str(error)) from None
+
+
+def _signed(signs: list[Token], part: Part) -> Expression:
+    value = _value(part)
+    if sum(sign != "+" for sign in signs) % 2 == 0:
+        return value
+    return Number(-value.value) if isinstance(value, Number) else Multiply((_MINUS_ONE, value))
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(GRAMMAR, ExpressionBuilder(), hints=HINTS, start="expression", lexer="basic")
+
+
+def parse_expression(text: str) -> Expression:
+    """Read a rational expression. An edge, in arrow or lavaan spelling, is a name and binds tightest.
+
+    >>> parse_expression("(y ~ x)^2")
+    Power(base=Name(text='x -> y'), exponent=2)
+    """
+    return _parser().parse(text)
+
+
+def walk(expression: Expression) -> Iterator[tuple[Expression, int, int]]:
+    """Each part with its depth and the product of the exponents over it, without recursion."""
+    stack = [(expression, 0, 1)]
+    while stack:
+        yield (item := stack.pop())
+        part, depth, exponent = item
+        match part:
+            case Add(parts) | Multiply(parts):
+                stack += [(inner, depth + 1, exponent) for inner in parts]
+            case Power(base, power):
+                stack.append((base, depth + 1, exponent * max(1, abs(power))))
+            case Determinant(rows):
+                stack += [(inner, depth + 1, exponent) for row in rows for inner in row]
+
+
+def check_limits(expression: Expression) -> Expression:
+    """The expression itself, unless its exponents or its nesting are past the limits."""
+    for _, depth, exponent in walk(expression):
+        if exponent > MAX_EXPONENT:
+            raise TooLarge(f"an exponent, or a product of nested ones, is above {MAX_EXPONENT}, which is the limit")
+        if depth > MAX_NESTING:
+            raise TooLarge(f"operations nest more than {MAX_NESTING} deep, which is the limit")
+    return expression
+
+
+def _name_text(name: str) -> str:
+    if match := _EDGE_NAME.fullmatch(name):
+        source, target = unquoted(match[1]), unquoted(match[3])
+        if edge_name(source, target, match[2] == "<->") == name:
+            return f"({quoted(source)} {match[2]} {quoted(target)})"
+    return f'"{name}"' if NUMBER.fullmatch(name) else quoted(name)
+
+
+def expression_text(expression: Expression, spell: Callable[[str], str] = _name_text) -> str:
+    """Text that `parse_expression` reads back; `spell` writes each name.
+
+    >>> expression_text(parse_expression("x->y * (1-r)/cov(a,b|c)**2"))
+    '(x -> y)*(1 - r)/cov(a, b | c)^2'
+    """
+
+    def text(part: Expression, tightness: int = 0) -> str:
+        """Bracketed if it binds more loosely than asked: 0 is a sum, 1 a product, 2 a sign, 3 a power, 4 an atom."""
+        written, binds = bare(part)
+        return f"({written})" if binds < tightness else written
+
+    def bare(part: Expression) -> tuple[str, int]:
+        match part:
+            case Number(value):
+                written = number_text(value)
+                return written, 1 if "/" in written else 2 if value < 0 else 4
+            case Name(name):
+                return spell(name), 4
+            case Call(function, variables, given):
+                lists = (", ".join(map(quoted, names)) for names in (variables, given) if names)
+                return f"{function}({' | '.join(lists)})", 4
+            case Add(terms):
+                return text(terms[0], 1) + "".join(map(term, terms[1:])), 0
+            case Multiply(factors):
+                if negated := _negated(part):
+                    return "-" + text(negated, 3), 2
+                return text(factors[0], 2) + "".join(map(factor, factors[1:])), 1
+            case Power(base, exponent):
+                return f"{text(base, 4)}^{exponent}", 3
+            case Determinant(rows):
+                return f"det([{', '.join('[' + ', '.join(map(text, row)) + ']' for row in rows)}])", 4
+
+    def term(part: Expression) -> str:
+        negated = _negated(part)
+        return f" - {text(negated, 1)}" if negated else f" + {text(part, 1)}"
+
+    def factor(part: Expression) -> str:
+        if isinstance(part, Power) and part.exponent == -1 and not isinstance(part.base, Number):
+            return "/" + text(part.base, 2)
+        return "*" + text(part, 2)
+
+    return text(expression)
+
+
+def _negated(part: Expression) -> Expression | None:
+    """What follows the minus sign, if the part is written with one."""
+    match part:
+        case Number(value) if value < 0:
+            return Number(-value)
+        case Multiply((first, rest)) if first == _MINUS_ONE and not isinstance(rest, Number):
+            return rest
+    return None
