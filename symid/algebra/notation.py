@@ -1,0 +1,57 @@
+"""How a model's covariances and parameters are written."""
+
+import re
+from functools import cached_property
+
+from symid.algebra.printing import Symbol
+from symid.markup import latex_name
+from symid.model import Edge, Model
+from symid.model.edge import quoted
+
+
+class Notation:
+    r"""The symbols of one model. Nodes are positions in `model.graph`.
+
+    >>> notation = Notation(Model.from_edges([("x", "y")]))
+    >>> print(notation.covariance(0, 1).text, notation.covariance(0, 1).latex)
+    cov(x,y) \sigma_{xy}
+    >>> print(notation.parameter("x -> y").text, notation.parameter("x -> y").latex)
+    (x -> y) \lambda_{xy}
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._names = model.graph.names
+        self._comma = "" if all(len(name) == 1 for name in model.observed) else ","
+
+    @cached_property
+    def edges(self) -> dict[str, Edge]:
+        return {edge.name: edge for edge in self.model.edges}
+
+    def covariance(self, a: int, b: int) -> Symbol:
+        first, second = self._names[min(a, b)], self._names[max(a, b)]
+        text = f"var({quoted(first)})" if a == b else f"cov({quoted(first)},{quoted(second)})"
+        return Symbol(text, rf"\sigma_{{{self._subscript(first, second)}}}")
+
+    def mean(self, a: int) -> Symbol:
+        return Symbol(f"mean({quoted(self._names[a])})", rf"\mu_{{{self._subscript(self._names[a])}}}")
+
+    def parameter(self, name: str) -> Symbol:
+        """Of an edge's name or a label. Paths are lambda, those from latents gamma, and error covariances omega."""
+        edge = self.edges.get(name)
+        if edge is None:
+            return Symbol(quoted(name), latex_name(name), name)
+        ends = [edge.source] if edge.is_variance else [edge.source, edge.target]
+        is_loading = self.model.graph.index[edge.source] >= len(self.model.observed)
+        letter = "omega" if edge.bidirected else "gamma" if is_loading else "lambda"
+        plain = "_".join([letter, *ends])
+        is_plain = all(re.fullmatch("[A-Za-z0-9]+", end) for end in ends) and plain not in self.model.coefficients
+        return Symbol(
+            f"({quoted(edge.source)} {'<->' if edge.bidirected else '->'} {quoted(edge.target)})",
+            rf"\{letter}_{{{self._subscript(*ends)}}}",
+            plain if is_plain else f"{letter}({','.join(map(quoted, ends))})",
+        )
+
+    def _subscript(self, *names: str) -> str:
+        comma = self._comma if all(len(name) == 1 for name in names) else ","
+        return comma.join(map(latex_name, names))

@@ -1,0 +1,184 @@
+"""What the commands share: the MODEL argument, options, progress and output."""
+
+import errno
+import inspect
+import json
+import os
+import secrets
+import shutil
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from time import monotonic
+from typing import Annotated, Any
+
+import typer
+
+from symid.errors import UsageError
+from symid.formats.reader import parse, read
+from symid.markup import printable
+from symid.model import Model
+
+_QUIET_SECONDS = 2.0
+_LOG_SECONDS = 10.0
+_REDRAW_SECONDS = 0.5
+
+
+class Engine(StrEnum):
+    AUTO = "auto"
+    EMBEDDED = "embedded"
+    SINGULAR = "singular"
+
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+LatexOption = Annotated[bool, typer.Option("--latex", help="Print a LaTeX document.")]
+TimeoutOption = Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Time allowed for the whole command.")]
+EngineOption = Annotated[Engine, typer.Option(help="The Gröbner engine; auto takes Singular if it is on PATH.")]
+SeedOption = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+_ModelPath = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A dagitty, lavaan or JSON model file, or - for standard input.")
+]
+_READER_OPTIONS: dict[str, tuple[Any, Any]] = {}
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    """The MODEL argument with the reader options, not yet read."""
+
+    path: str
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def read(self) -> Model:
+        if self.path == "-":
+            return parse(sys.stdin.buffer.read().decode("utf-8-sig"), **self.options)
+        return read(self.path, **self.options)
+
+
+def reads_model(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the MODEL argument and the reader options, in place of its first parameter.
+
+    That parameter receives a `Model`, or a `ModelSource` if it is annotated as one.
+    """
+    first, *rest = inspect.signature(command).parameters.values()
+
+    def run(model: str, **arguments: Any) -> None:
+        source = ModelSource(model, {name: arguments.pop(name) for name in _READER_OPTIONS})
+        command(source if first.annotation is ModelSource else source.read(), **arguments)
+
+    kind = inspect.Parameter.KEYWORD_ONLY
+    parameters = [
+        inspect.Parameter("model", kind, annotation=_ModelPath),
+        *(parameter.replace(kind=kind) for parameter in rest),
+        *(inspect.Parameter(name, kind, annotation=a, default=d) for name, (a, d) in _READER_OPTIONS.items()),
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__doc__ = command.__doc__
+    return run
+
+
+def at_most_one(**flags: object) -> None:
+    """Refuse options that exclude each other, as in at_most_one(json=as_json, latex=latex)."""
+    given = [f"--{name.replace('_', '-')}" for name, value in flags.items() if value]
+    if len(given) > 1:
+        raise UsageError(f"{' and '.join(given)} cannot be used together")
+
+
+def emit(text: object) -> None:
+    """Print for a person. Control characters, and letters that the console lacks, become escapes."""
+    lines = "\n".join(map(printable, str(text).split("\n"))) + "\n"
+    encoding = sys.stdout.encoding or "utf-8"
+    with _open_pipe():
+        sys.stdout.write(lines.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def emit_document(content: str | bytes) -> None:
+    """Print a file's content (LaTeX, CSV, SVG), in UTF-8 whatever the console's encoding."""
+    with _open_pipe():
+        sys.stdout.buffer.write(content if isinstance(content, bytes) else content.removesuffix("\n").encode() + b"\n")
+
+
+def emit_json(data: object) -> None:
+    emit_document(json.dumps(data, indent=2, allow_nan=False))
+
+
+@contextmanager
+def _open_pipe() -> Iterator[None]:
+    """A reader that has left, such as `head`, must not change the exit code, which is the verdict."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports the second
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def check_output(path: Path, inputs: Iterable[str | Path] = ()) -> None:
+    """Refuse an output path that cannot be written or is an input; call this before long work."""
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder; name a file to write")
+    if not path.parent.is_dir():
+        raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
+    if path.is_file() and any(_is_file(source, path) for source in inputs):
+        raise UsageError(f"{path} is an input of this command; name another file to write")
+
+
+def _is_file(source: str | Path, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source), path.stat())
+    except OSError:
+        return False
+
+
+def write_file(path: Path, content: str | bytes, inputs: Iterable[str | Path] = ()) -> None:
+    """Write the whole file or leave the old one as it was, and never write over one of `inputs`."""
+    check_output(path, inputs)
+    data = content.encode() if isinstance(content, str) else content
+    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+        path.write_bytes(data)
+        return
+    target = path.resolve()
+    draft = target.with_name(f".symid-{secrets.token_hex(8)}.tmp")
+    try:
+        draft.write_bytes(data)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Yield a function that takes a short message. The latest shows on standard error once the work is long."""
+    latest, done, start, stream = ["working"], threading.Event(), monotonic(), sys.stderr
+
+    def report(message: str) -> None:
+        latest[0] = message
+
+    def show() -> None:
+        width = shutil.get_terminal_size().columns - 1
+        pause, line = _QUIET_SECONDS, ""
+        while not done.wait(pause):
+            line = f"symid: [{monotonic() - start:.0f} s] {printable(latest[0])}"
+            stream.write(f"\r{line[:width]:{width}}" if stream.isatty() else line + "\n")
+            stream.flush()
+            pause = _REDRAW_SECONDS if stream.isatty() else _LOG_SECONDS
+        if line and stream.isatty():
+            stream.write(f"\r{'':{width}}\r")
+            stream.flush()
+
+    thread = threading.Thread(target=show, daemon=True)
+    thread.start()
+    try:
+        yield report
+    finally:
+        done.set()
+        thread.join()

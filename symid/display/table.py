@@ -1,0 +1,58 @@
+"""One table, as aligned text, HTML or LaTeX. Cells are plain text: no markup in them is obeyed."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from rich.cells import cell_len
+
+from symid.markup import html_text, latex_text, printable
+
+
+class Table:
+    """Rows under a header; the columns whose positions are in `right` align right.
+
+    Text is never wrapped or cut, so that a formula can be copied: put the long column last.
+
+    >>> print(Table(["edge", "count"], [["x -> y", 7], ["x <-> y", 12]], right=[1]))
+    edge     count
+    x -> y       7
+    x <-> y     12
+    """
+
+    def __init__(self, header: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[int] = ()) -> None:
+        self.header, self.right = list(header), right
+        self.rows = [["" if cell is None else str(cell) for cell in row] for row in rows]
+
+    def __str__(self) -> str:
+        lines = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
+        widths = [max(map(cell_len, column)) for column in zip(*lines)]
+
+        def padded(column: int, cell: str) -> str:
+            space = " " * (widths[column] - cell_len(cell))
+            return space + cell if column in self.right else cell + space
+
+        return "\n".join("  ".join(padded(*item) for item in enumerate(line)).rstrip() for line in lines)
+
+    def html(self) -> str:
+        def line(tag: str, row: Sequence[str]) -> str:
+            sides = ("right" if column in self.right else "left" for column in range(len(row)))
+            cells = (f'<{tag} style="text-align:{side}">{html_text(cell)}</{tag}>' for side, cell in zip(sides, row))
+            return f"<tr>{''.join(cells)}</tr>"
+
+        body = "\n".join(line("td", row) for row in self.rows)
+        return verbatim_html(f"<table>\n<thead>{line('th', self.header)}</thead>\n<tbody>\n{body}\n</tbody>\n</table>")
+
+    def latex(self, raw: Collection[int] = ()) -> str:
+        """A `longtable` with `booktabs` rules. Cells in the `raw` columns are LaTeX already."""
+        sides = "".join("r" if column in self.right else "l" for column in range(len(self.header)))
+        header = " & ".join(map(latex_text, self.header))
+        rows = (" & ".join(c if i in raw else latex_text(c) for i, c in enumerate(row)) + r" \\" for row in self.rows)
+        head = [rf"\begin{{longtable}}{{{sides}}}", r"\toprule", header + r" \\", r"\midrule", r"\endhead"]
+        return "\n".join([*head, *rows, r"\bottomrule", r"\end{longtable}"])
+
+    __repr__ = __str__
+    _repr_html_ = html
+
+
+def verbatim_html(content: str) -> str:
+    """Wrap HTML so that a notebook does not read the dollar signs of names as mathematics."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'
