@@ -28,6 +28,10 @@ _HOMES = {
     "Report": "decide.report",
     "Verdict": "decide.report",
     "identify": "decide.identify",
+    "lfhtc": "criteria.result",
+    "check_triple": "criteria.triples",
+    "latent_projection": "criteria.projection",
+    "global_identifiability": "criteria.injectivity",
 }
 _SUBMODULES = ("strategies", "tetrads")
 

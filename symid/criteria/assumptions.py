@@ -1,5 +1,6 @@
 """Which models the half-trek criteria speak about."""
 
+from symid.errors import ModelError
 from symid.model import Model
 
 
@@ -37,3 +38,9 @@ def obstacle(model: Model) -> str | None:
     if len(uses) + len(scaled) != len(model.edges):
         return f"the parameter {uses.most_common(1)[0][0]!r} is shared by several edges"
     return None
+
+
+def require_half_treks(model: Model) -> None:
+    """Raise ModelError if the model has an `obstacle`."""
+    if reason := obstacle(model):
+        raise ModelError(f"the half-trek criteria do not apply, because {reason}; `identify` decides such models")

@@ -63,13 +63,13 @@ def link(
     return starts, between
 
 
-def half_trek_system(graph: Graph, starts: int, targets: int, blocked: int = 0) -> list[tuple[int, ...]] | None:
+def half_trek_system(graph: Graph, starts: int, targets: int) -> list[tuple[int, ...]] | None:
     """One half-trek to each target, as its start followed by its right side; None if there is no such system.
 
     So (y, y, a) is y -> a, (y, h, a) is y <- h -> a for a latent h, and (y, a) is y <-> a.
     """
     supplies: dict[int, int] = {}
-    used = link(graph, targets, starts, starts, blocked, supplies)[0]
+    used = link(graph, targets, starts, starts, 0, supplies)[0]
     if targets and not used:
         return None
     treks = []

@@ -1,0 +1,43 @@
+"""The latent projection (Verma 1991): the mixed graph that keeps only what passes between observed nodes."""
+
+from symid.model import Graph, Model
+from symid.model.graph import members, reach
+from symid.model.model import check_size
+
+
+def latent_projection(model: Model) -> Model:
+    """The mixed graph with a -> b for each directed path, and a <-> b for each trek, whose inner nodes are latent.
+
+    Every coefficient is free, so fixed and shared values are lost, and so is the low rank that a latent imposes.
+
+    >>> factor = Model.from_edges([("h", "x"), ("h", "y"), ("x", "y")], latent=["h"])
+    >>> latent_projection(factor).parameters
+    ('x -> y', 'x <-> y', 'x <-> x', 'y <-> y')
+    """
+    graph, names = model.graph, model.observed
+    children, siblings = _projected(graph)
+    check_size(len(names), sum(map(int.bit_count, children)) + sum(map(int.bit_count, siblings)) // 2)
+    return Model.from_edges(
+        [(names[a], names[b]) for a, row in enumerate(children) for b in members(row)],
+        [(names[a], names[b]) for a, row in enumerate(siblings) for b in members(row) if a < b],
+        observed=names,
+        positions={name: model.positions[name] for name in names if name in model.positions},
+        notes=("Latent projection: every edge is free.",),
+    )
+
+
+def _projected(graph: Graph) -> tuple[list[int], list[int]]:
+    """The children and siblings of each observed node."""
+    count = graph.n_observed
+    inner = [0] * count + graph.children[count:]
+    # The observed nodes that each error enters, directly or through latents alone.
+    entered = [reach(1 << node, inner) & graph.observed for node in range(graph.size)]
+    children = [reach(graph.children[a], inner) & graph.observed & ~(1 << a) for a in range(count)]
+    siblings = [0] * count
+    for node, errors in enumerate(graph.errors):
+        others = 0
+        for other in errors:
+            others |= entered[other]
+        for a in members(entered[node]):
+            siblings[a] |= others & ~(1 << a)
+    return children, siblings
