@@ -1,0 +1,106 @@
+"""Time `symid.lfhtc` beside semid-py's `lf_htc_id`, which is used if it can be imported.
+
+Each round builds every graph afresh, outside the clock, and times the first call on it. The best round counts.
+"""
+
+import argparse
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from random import Random
+from statistics import geometric_mean
+from time import process_time
+from typing import Any
+
+import symid
+
+
+def families(corpus: Path, every: int) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for name in ("two-latents-6", "large"):
+        for line in (corpus / f"{name}.jsonl").read_text(encoding="utf-8").splitlines():
+            row = json.loads(line)
+            found[row.get("family", name)].append(row["model"])
+    return {family: texts[::every] for family, texts in found.items()}
+
+
+def fresh_model(observed: int, latents: int, seed: int) -> symid.Model:
+    """1.5 paths a node; each latent loads on a quarter of the nodes. With no latents, a mixed graph."""
+    rng, names = Random(seed), [f"x{i}" for i in range(observed)]
+    rng.shuffle(order := list(names))
+    paths = [[order[i] for i in sorted(rng.sample(range(observed), 2))] for _ in range(3 * observed // 2)]
+    hidden = [f"h{i}" for i in range(latents)]
+    paths += [[h, child] for h in hidden for child in rng.sample(names, observed // 4)]
+    covariances = [] if latents else [rng.sample(names, 2) for _ in range(observed)]
+    return symid.Model.from_edges(paths, covariances, latent=hidden, observed=names)
+
+
+def best_time(build: Callable[[], list[Any]], call: Callable[[Any], Any], rounds: int) -> tuple[float, list[Any]]:
+    """Seconds a graph, and the answers."""
+    times = []
+    for _ in range(rounds):
+        graphs = build()
+        started = process_time()
+        answers = [call(graph) for graph in graphs]
+        times.append((process_time() - started) / len(graphs))
+    return min(times), answers
+
+
+def ours(model: symid.Model) -> tuple[str, ...]:
+    return symid.lfhtc(model).identified
+
+
+def peer_graph(model: symid.Model) -> Any:
+    import numpy
+    import semid
+
+    size = model.graph.size
+    matrix = [[children >> v & 1 for v in range(size)] for children in model.graph.children]
+    return semid.LatentDigraph(numpy.array(matrix, numpy.int32), len(model.observed))
+
+
+def compare(models: list[symid.Model], rounds: int, peer: bool) -> tuple[float, float | None]:
+    def rebuilt() -> list[symid.Model]:
+        return [symid.Model(model.observed, model.latent, model.edges) for model in models]
+
+    seconds, answers = best_time(rebuilt, ours, rounds)
+    if not peer:
+        return seconds, None
+    import semid
+
+    # The peer is timed once on graphs that take it seconds.
+    rounds = rounds if len(models[0].observed) < 25 else 1
+    theirs, results = best_time(lambda: [peer_graph(model) for model in models], semid.lf_htc_id, rounds)
+    for model, answer, result in zip(models, answers, results):
+        names = model.observed
+        edges = {f"{names[p]} -> {names[v]}" for v, parents in enumerate(result.solved_parents) for p in parents}
+        assert edges == set(answer), f"semid-py differs on {edges ^ set(answer)}"
+    return seconds, theirs
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"))
+    parser.add_argument("--quick", action="store_true", help="a fifth of the graphs, and the peer up to 50 nodes")
+    options = parser.parse_args(arguments)
+    has_peer, ratios = find_spec("semid") is not None, []
+    print(f"{'family':16}{'graphs':>7}{'symid ms':>11}{'semid-py ms':>13}{'ratio':>9}")
+    for family, texts in families(options.corpus, 5 if options.quick else 1).items():
+        models = [symid.parse(text) for text in texts]
+        seconds, theirs = compare(models, 3, has_peer and not (options.quick and len(models[0].observed) > 50))
+        beside = "" if theirs is None else f"{1e3 * theirs:13.3f}{theirs / seconds:8.1f}x"
+        print(f"{family:16}{len(texts):7}{1e3 * seconds:11.3f}{beside}", flush=True)
+        ratios += [] if theirs is None else [theirs / seconds]
+    if ratios:
+        print(f"geometric mean {geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x")
+    print(f"\n{'fresh graphs':16}{'latents':>7}{'symid ms':>11}")
+    for observed in (20, 200) if options.quick else (20, 200, 2000):
+        for latents in (0, 5):
+            seconds, _ = compare([fresh_model(observed, latents, seed) for seed in range(5)], 1, False)
+            print(f"{f'{observed} nodes':16}{latents:7}{1e3 * seconds:11.3f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
