@@ -22,6 +22,8 @@ _HOMES = {
     "parse": "formats.reader",
     "read": "formats.reader",
     "Formula": "algebra.formula",
+    "Parametrization": "algebra.parametrization",
+    "parametrize": "algebra.parametrization",
     "Evidence": "model.verdicts",
     "Method": "model.verdicts",
     "Status": "model.verdicts",

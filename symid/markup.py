@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Iterable
 
 # Control characters, line separators, surrogates, direction overrides, and what XML forbids.
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -76,12 +77,18 @@ def latex_name(name: str) -> str:
     r"""A variable's name for LaTeX inside mathematics.
 
     >>> print(latex_name("x"), latex_name("x12"), latex_name("age_1"))
-    x x12 \mathrm{age\_1}
+    x x_{12} \mathrm{age\_1}
     """
-    if re.fullmatch("[A-Za-z]?[0-9]*", name):
-        return name
+    if short := re.fullmatch("([A-Za-z])([0-9]+)|[A-Za-z]|[0-9]+", name):
+        return f"{short[1]}_{{{short[2]}}}" if short[1] else name
     letters = (_MATH_MODE.get(c, c if c.isascii() else rf"\text{{{c}}}") for c in printable(name))
     return rf"\mathrm{{{''.join(letters)}}}"
+
+
+def latex_lines(lines: Iterable[str]) -> str:
+    """Lines of mathematics, as paragraphs so that LaTeX can break the long ones."""
+    paragraphs = (rf"\hangindent=4em $\displaystyle {line}$\par" for line in lines)
+    return "\n".join([r"\begingroup\raggedright\lineskip=3pt\lineskiplimit=3pt", *paragraphs, r"\endgroup"])
 
 
 def latex_document(body: str, preamble: str = "") -> str:
@@ -93,7 +100,7 @@ def latex_document(body: str, preamble: str = "") -> str:
         _PREAMBLE,
         preamble or "\\usepackage[margin=2cm]{geometry}\n\\usepackage{booktabs,longtable}",
         *([_FALLBACK, *letters] if letters else []),
-        r"\allowdisplaybreaks\setlength{\parindent}{0pt}\setlength{\parskip}{1ex}",
+        r"\setlength{\parindent}{0pt}\setlength{\parskip}{1ex}",
         r"\begin{document}",
         body,
         r"\end{document}",

@@ -1,12 +1,16 @@
 """How a model's covariances and parameters are written."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 from symid.algebra.printing import Symbol
 from symid.markup import latex_name
 from symid.model import Edge, Model
 from symid.model.edge import quoted
+
+Pair = tuple[int, int]
 
 
 class Notation:
@@ -23,6 +27,13 @@ class Notation:
         self.model = model
         self._names = model.graph.names
         self._comma = "" if all(len(name) == 1 for name in model.observed) else ","
+        index = model.graph.index
+        self._constants = {
+            index[node]: index[group.constant]
+            for group in model.groups
+            if group.constant is not None
+            for node in (*group.columns, group.constant)
+        }
 
     @cached_property
     def edges(self) -> dict[str, Edge]:
@@ -33,8 +44,32 @@ class Notation:
         text = f"var({quoted(first)})" if a == b else f"cov({quoted(first)},{quoted(second)})"
         return Symbol(text, rf"\sigma_{{{self._subscript(first, second)}}}")
 
-    def mean(self, a: int) -> Symbol:
+    def residual(self, a: int, b: int) -> Symbol:
+        """An entry of Omega."""
+        first, second = self._names[a], self._names[b]
+        return Symbol(f"Omega[{quoted(first)},{quoted(second)}]", rf"\Omega_{{{self._subscript(first, second)}}}")
+
+    def moment(self, a: int, b: int) -> list[tuple[Pair, ...]]:
+        """Sigma[a, b] as a sum of products of the pairs that `symbol` writes.
+
+        Where a group has a constant, Sigma holds raw moments: cov(a,b) + mean(a)*mean(b).
+        """
+        constant = self._constants.get(a)
+        if constant is None or constant != self._constants.get(b):
+            return [((a, b),)]
+        means = tuple((v, constant) for v in (a, b) if v != constant)
+        return [((a, b),), means] if len(means) == 2 else [means]
+
+    def symbol(self, a: int, b: int) -> Symbol:
+        """The covariance of two nodes, or the mean of the first if the second is its constant."""
+        if self._constants.get(a) != b:
+            return self.covariance(a, b)
         return Symbol(f"mean({quoted(self._names[a])})", rf"\mu_{{{self._subscript(self._names[a])}}}")
+
+    def value(self, a: int, b: int, entry: Callable[[int, int], Any]) -> Any:
+        """What `symbol` stands for, where Sigma[a, b] = entry(a, b)."""
+        terms = self.moment(a, b)
+        return entry(a, b) - entry(*terms[1][0]) * entry(*terms[1][1]) if terms[1:] else entry(a, b)
 
     def parameter(self, name: str) -> Symbol:
         """Of an edge's name or a label. Paths are lambda, those from latents gamma, and error covariances omega."""

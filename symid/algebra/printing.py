@@ -38,18 +38,48 @@ class Symbol:
         return sympy.Symbol(self.name or self.text)
 
 
+@dataclass(frozen=True, slots=True)
+class Minor:
+    """A determinant that is not expanded."""
+
+    rows: tuple[tuple["Shown", ...], ...]
+
+    @property
+    def size(self) -> int:
+        return sum(entry.size for row in self.rows for entry in row)
+
+    @property
+    def text(self) -> str:
+        return f"det([{', '.join('[' + ', '.join(entry.text for entry in row) + ']' for row in self.rows)}])"
+
+    @property
+    def latex(self) -> str:
+        body = r" \\ ".join(" & ".join(entry.latex for entry in row) for row in self.rows)
+        return rf"\left|\begin{{array}}{{{'c' * len(self.rows)}}} {body} \end{{array}}\right|"
+
+    @property
+    def sympy(self) -> Any:
+        from sympy import Determinant, ImmutableMatrix
+
+        return Determinant(ImmutableMatrix([[entry.sympy for entry in row] for row in self.rows]))
+
+
 class Product(NamedTuple):
     """A number times powers; those with negative exponents make the denominator."""
 
     number: Rational
-    powers: tuple[tuple["Symbol | Shown", int], ...] = ()
+    powers: tuple[tuple["Symbol | Minor | Shown", int], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Shown:
     """A sum of products, in the order in which it prints."""
 
     terms: tuple[Product, ...]
+
+    @staticmethod
+    def of(base: Symbol | Minor) -> "Shown":
+        return Shown((Product(1, ((base, 1),)),))
 
     @property
     def size(self) -> int:
@@ -73,15 +103,32 @@ class Shown:
     def __str__(self) -> str:
         return self.text
 
+    __repr__ = __str__
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.latex}$"
+
     def _signed(self, magnitudes: Iterable[str]) -> str:
         line = "".join(f" {'-' if term.number < 0 else '+'} {size}" for term, size in zip(self.terms, magnitudes))
         return ("-" if line.startswith(" -") else "") + line[3:] or "0"
 
 
+def product(number: Rational, powers: Iterable[tuple[Shown, int]]) -> Product:
+    """A number times powers, with no needless brackets and with repeated factors gathered."""
+    gathered: dict[Symbol | Minor | Shown, int] = {}
+    for base, power in powers:
+        parts: Iterable[tuple[Symbol | Minor | Shown, int]] = [(base, 1)]
+        if len(base.terms) == 1:
+            number, parts = number * Fraction(base.terms[0].number) ** power, base.terms[0].powers
+        for part, inner in parts:
+            gathered[part] = gathered.get(part, 0) + inner * power
+    return Product(number, tuple(item for item in gathered.items() if item[1]))
+
+
 def _product_text(term: Product) -> str:
     def side(number: int, sign: int) -> list[str]:
         return [str(number)] * (number != 1) + [
-            (base.text if isinstance(base, Symbol) else f"({base.text})") + f"^{abs(power)}" * (abs(power) != 1)
+            (f"({base.text})" if isinstance(base, Shown) else base.text) + f"^{abs(power)}" * (abs(power) != 1)
             for base, power in term.powers
             if power * sign > 0
         ]
@@ -98,7 +145,7 @@ def _product_latex(term: Product) -> str:
         if has_bar and number == 1 and len(powers) == 1 and powers[0][1] == 1:
             return powers[0][0].latex
         factors = [
-            (base.latex if isinstance(base, Symbol) else rf"\left({base.latex}\right)") + f"^{{{power}}}" * (power != 1)
+            (rf"\left({base.latex}\right)" if isinstance(base, Shown) else base.latex) + f"^{{{power}}}" * (power != 1)
             for base, power in powers
         ]
         return r"\,".join([str(number)] * (number != 1) + factors) or "1"
@@ -188,10 +235,5 @@ def _quotient(numerator: Polynomial, denominator: Polynomial, symbols: Sequence[
             number, above[i] = -number, (-base, power)
     if not below and abs(number) == 1 and len(above) == 1 and above[0][1] == 1:
         return expanded(above[0][0] * int(number), symbols)
-
-    def factor(base: Polynomial) -> Symbol | Shown:
-        shown = expanded(base, symbols)
-        return shown if len(base) > 1 else shown.terms[0].powers[0][0]
-
-    powers = [*((factor(base), power) for base, power in above), *((factor(base), -power) for base, power in below)]
-    return Shown((Product(number, tuple(powers)),))
+    powers = [*above, *((base, -power) for base, power in below)]
+    return Shown((product(number, [(expanded(base, symbols), power) for base, power in powers]),))
