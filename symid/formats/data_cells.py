@@ -1,0 +1,126 @@
+"""Delimited text as rows of cells, and cells as numbers."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import islice
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from symid.errors import DataError, TooLarge, UsageError
+from symid.limits import MAX_DATA_BYTES
+
+_MISSING = frozenset({"", ".", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
+_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_AMOUNT = re.compile(r"(?!\d+\.\d\d?\.\d+$)\W{0,3}\d[\d.,'\s]*(\W|[eE][-+]?\d+)?")
+_LINES_PROBED = 60
+
+
+class Row(NamedTuple):
+    """The cells of a line, without the empty ones at its end; `width` counts those too."""
+
+    line: int
+    cells: list[str]
+    width: int
+
+
+class Cells(NamedTuple):
+    rows: list[Row]
+    separator: str
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def read_cells(source: str | Path | IO[bytes]) -> Cells:
+    """The rows that are not empty, split at whichever separator gives the most numbers."""
+    with open(source, "rb") if isinstance(source, str | Path) else nullcontext(source) as stream:
+        content = stream.read(MAX_DATA_BYTES + 1)
+    if isinstance(content, str):
+        raise UsageError("open the file in binary mode, or give its path")
+    if len(content) > MAX_DATA_BYTES:
+        raise TooLarge(f"the file has more than {MAX_DATA_BYTES:,} bytes, which is the limit; pass a DataFrame")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise DataError(f"line {line}: the file is not UTF-8 text; save it as CSV UTF-8") from None
+    if "\0" in text:
+        raise DataError("the file is not UTF-8 text; save it as CSV UTF-8")
+    separator = _separator(text)
+    rows = list(_rows(text, separator, strict=True))
+    if not rows:
+        raise DataError("the file is empty")
+    return Cells(rows, separator)
+
+
+def _separator(text: str) -> str:
+    numbers = {}
+    for separator in "\t;|,":
+        rows = list(islice(_rows(text[:1_000_000], separator, strict=False), _LINES_PROBED))
+        if 2 * sum(len(row.cells) > 1 for row in rows) > len(rows):
+            numbers[separator] = sum(is_number(cell) for row in rows for cell in row.cells)
+    return max(numbers, key=numbers.__getitem__, default=" ")
+
+
+def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
+    lines: Iterator[str] = io.StringIO(text, newline=None)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for record in reader:
+            cells = [cell.strip() for cell in record]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield Row(line, cells, len(record))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise DataError(f"line {line}: {error}; look for a stray quotation mark") from None
+
+
+def is_text(cells: Sequence[str]) -> bool:
+    """Whether most filled cells are labels or dates. Amounts like 1,200.50 or 12% are not: they get an error later."""
+    filled = list(islice((cell for cell in cells if not is_missing(cell)), 1000))
+    return 2 * sum(_AMOUNT.fullmatch(cell) is not None for cell in filled) < len(filled)
+
+
+def to_numbers(cells: np.ndarray, separator: str, decimal: str | None, where: Callable[[int, int], str]) -> np.ndarray:
+    """A two-dimensional array of text as floats, with NaN for what is missing. `where` names a position."""
+    if decimal not in (None, ".", ","):
+        raise UsageError(f"the decimal mark must be '.' or ','; got {decimal!r}")
+    codes, distinct = pd.factorize(cells.ravel())
+
+    def refuse(cell: str, why: str) -> DataError:
+        row, column = np.argwhere(cells == cell)[0]
+        return DataError(f"{where(row, column)}: {cell[:40]!r} {why}")
+
+    if bad := next((cell for cell in distinct if not is_number(cell) and not is_missing(cell)), None):
+        raise refuse(bad, "is not a number; correct it, empty the cell, or leave the column out")
+    marked = {mark: [cell for cell in distinct if mark in cell and cell != "."] for mark in ".,"}
+    mark = decimal or max(marked, key=lambda mark: len(marked[mark]))
+    if others := marked["." if mark == "," else ","]:
+        raise refuse(others[0], f"does not use the decimal mark {mark!r}; write numbers with no thousands separator")
+    unusual = separator == ";" if mark == "." else separator != ";"
+    if decimal is None and unusual and marked[mark] and all(map(_THOUSANDS.fullmatch, marked[mark])):
+        raise refuse(
+            marked[mark][0], f"may have a thousands separator; remove it, or give {mark!r} as the decimal mark"
+        )
+    values = np.array([np.nan if is_missing(c) else float(c.replace(",", ".").replace("−", "-")) for c in distinct])
+    if np.isinf(values).any():
+        raise refuse(distinct[np.isinf(values).argmax()], "is too large")
+    return values[codes].reshape(cells.shape)
