@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Annotated, Any
@@ -19,7 +20,8 @@ from typing import Annotated, Any
 import typer
 
 from symid.errors import UsageError
-from symid.formats.reader import parse, read
+from symid.formats.options import Defaults, Format
+from symid.formats.reader import read, read_stream
 from symid.markup import printable
 from symid.model import Model
 
@@ -40,9 +42,17 @@ TimeoutOption = Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Ti
 EngineOption = Annotated[Engine, typer.Option(help="The Gröbner engine; auto takes Singular if it is on PATH.")]
 SeedOption = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 _ModelPath = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A dagitty, lavaan or JSON model file, or - for standard input.")
+    str, typer.Argument(metavar="MODEL", help="A dagitty, lavaan, matrix or JSON model file, or - for standard input.")
 ]
-_READER_OPTIONS: dict[str, tuple[Any, Any]] = {}
+_reader_option = partial(typer.Option, rich_help_panel="Reading the model")
+_READER_OPTIONS: dict[str, tuple[Any, Any]] = {
+    "format": (Annotated[Format | None, _reader_option(help="MODEL's format; by default its text shows it.")], None),
+    "defaults": (Annotated[Defaults, _reader_option(help="The lavaan function whose defaults apply.")], "sem"),
+    "std_lv": (Annotated[bool, _reader_option("--std-lv", help="lavaan's std.lv = TRUE.")], False),
+    "orthogonal": (Annotated[bool, _reader_option("--orthogonal", help="lavaan's orthogonal = TRUE.")], False),
+    "meanstructure": (Annotated[bool, _reader_option("--meanstructure", help="lavaan's meanstructure = TRUE.")], False),
+    "groups": (Annotated[int | None, _reader_option(metavar="N", help="The number of groups, for c(...).")], None),
+}
 
 
 @dataclass(frozen=True)
@@ -54,7 +64,7 @@ class ModelSource:
 
     def read(self) -> Model:
         if self.path == "-":
-            return parse(sys.stdin.buffer.read().decode("utf-8-sig"), **self.options)
+            return read_stream(sys.stdin.buffer, **self.options)
         return read(self.path, **self.options)
 
 

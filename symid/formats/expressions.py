@@ -41,7 +41,7 @@ WORD: /[0-9.]++[eE][-+][0-9]+|[\w.]+|"(?:[^"\\]|\\[\s\S])*+"/
 %ignore /\s+/
 """
 HINTS = {'"': "the quote is not closed", "^": "write (a^b)^c with brackets, or one whole number as the exponent"}
-_VARIABLES = {"total": 2, "indirect": 2, "cov": 2, "var": 1}
+_VARIABLES = {"total": 2, "indirect": 2, "cov": 2, "var": 1, "mean": 1}
 _END = r'("(?:[^"\\]|\\.)*+"|(?:(?!->).)+?)'
 _EDGE_NAME = re.compile(rf"{_END} (<?->) {_END}", re.DOTALL)
 _MINUS_ONE = Number(Fraction(-1))

@@ -9,9 +9,10 @@ from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 from lark.lark import PostLex
 
 from symid.errors import ParseError, TooLarge
-from symid.limits import MAX_NESTING, MAX_TOKENS
+from symid.limits import MAX_EDGES, MAX_NESTING, MAX_NUMBER_DIGITS, MAX_TOKENS
 
 NUMBER = re.compile(r"(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_TOO_LONG = 10**MAX_NUMBER_DIGITS
 Guard = Callable[[Iterator[Token]], Iterator[Token]]
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 
@@ -81,6 +82,25 @@ def shown(text: str) -> str:
 def unquoted(text: str) -> str:
     """The inverse of `symid.model.edge.quoted`."""
     return re.sub(r'\\(["\\])', r"\1", text[1:-1]) if text[:1] == '"' else str(text)
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    number, position = 1, 0
+    for count, match in enumerate(re.finditer(r"[^\n]+", text)):
+        if count > MAX_EDGES:
+            raise TooLarge(f"the text has more than {MAX_EDGES:,} lines, which is the limit")
+        number += match.start() - position
+        position = match.end()
+        if not match[0].isspace():
+            yield number, match[0]
+
+
+def bounded(value: Fraction | int) -> Fraction:
+    """The result of arithmetic on input, unless it has grown past the limit on numbers."""
+    if max(abs(value.numerator), value.denominator) >= _TOO_LONG:
+        raise TooLarge(f"a number grows past {MAX_NUMBER_DIGITS} digits, which is the limit")
+    return Fraction(value)
 
 
 def number_text(value: Fraction | int) -> str:

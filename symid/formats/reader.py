@@ -1,21 +1,102 @@
 """The front door for models: text or a file in any format that symid reads."""
 
 import os
-from pathlib import Path
+import re
+from collections.abc import Sequence
+from typing import Any, BinaryIO
 
-from symid.formats.dagitty import parse_dagitty
+from symid.errors import ParseError, TooLarge, UsageError
+from symid.formats.dagitty import HEADER, parse_dagitty
+from symid.formats.lavaan.statements import r_string
+from symid.formats.legacy import is_legacy, parse_legacy
+from symid.formats.options import Defaults, Format, LavaanOptions, check_choice
+from symid.limits import MAX_TEXT_CHARACTERS
 from symid.model import Model
 
+_JSON = re.compile(r'\s*+(?:\{\s*+(?:\}|"[^"\n]*+"\s*+:)|\[\s*+[][{"])')
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(?:[#!]|//)[^\n]*')
+_LAVAAN, _ARROW = re.compile(r"~|:=|=="), re.compile(r"->|<-|--|@-")
+_TOO_LONG = f"the model's text is longer than {MAX_TEXT_CHARACTERS:,} characters, which is the limit"
 
-def parse(text: str) -> Model:
-    """Read a model from text.
+
+def parse(
+    text: str,
+    *,
+    format: Format | None = None,
+    defaults: Defaults = "sem",
+    std_lv: bool = False,
+    orthogonal: bool = False,
+    meanstructure: bool = False,
+    groups: int | Sequence[str] | None = None,
+) -> Model:
+    """Read a model from dagitty or lavaan text, adjacency matrices or symid's JSON.
+
+    The text shows its format, unless `format` names one. The other options are for lavaan text: `defaults` is the
+    R function whose defaults apply, `groups` is a count or a list of names, and the rest are lavaan's own switches.
 
     >>> parse("z -> x -> y; x <-> y").observed
     ('z', 'x', 'y')
+    >>> parse("f =~ a + b + c", std_lv=True).parameters[:3]
+    ('f -> a', 'f -> b', 'f -> c')
     """
-    return parse_dagitty(text)
+    if not isinstance(text, str):
+        raise UsageError(f"parse takes a model's text, not {type(text).__name__}; symid.read takes a path")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise TooLarge(_TOO_LONG)
+    options = LavaanOptions(defaults, std_lv, orthogonal, meanstructure, groups)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        raise ParseError("this is not plain text; a model file is UTF-8 text")
+    format = format or _format_of(text)
+    check_choice("format", format, Format)
+    if format == "lavaan":
+        from symid.formats.lavaan.reader import parse_lavaan
+
+        return parse_lavaan(text, options)
+    if groups is not None or options != LavaanOptions():
+        raise UsageError(f"lavaan's options do not apply to a model in {format} form")
+    if format == "dagitty":
+        return parse_legacy(text) if is_legacy(text) else parse_dagitty(text)
+    if format == "json":
+        from symid.formats.model_json import parse_json
+
+        return parse_json(text)
+    from symid.formats.matrix_text import parse_matrices
+
+    return parse_matrices(text)
 
 
-def read(path: str | os.PathLike[str]) -> Model:
-    """Read a model from a UTF-8 file."""
-    return parse(Path(path).read_text(encoding="utf-8-sig"))
+def read(path: str | os.PathLike[str], **options: Any) -> Model:
+    """Read a model from a UTF-8 file; the options are those of `parse`."""
+    if not isinstance(path, str | os.PathLike) or "\n" in str(path):
+        raise UsageError("read takes the path of a file; symid.parse takes a model's text")
+    with open(path, "rb") as file:
+        return read_stream(file, **options)
+
+
+def read_stream(stream: BinaryIO, **options: Any) -> Model:
+    data = stream.read(MAX_TEXT_CHARACTERS + 1)
+    if len(data) > MAX_TEXT_CHARACTERS:
+        raise TooLarge(_TOO_LONG)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ParseError("this is not UTF-8 text; save the model as plain text in the UTF-8 encoding", line) from None
+    return parse(text, **options)
+
+
+def _format_of(text: str) -> Format:
+    """Outside quotes and comments only lavaan has ~, and it refuses arrows, so neither is taken for the other."""
+    if HEADER.match(text):
+        return "dagitty"
+    if _JSON.match(text):
+        return "json"
+    if r_string(text):
+        return "lavaan"
+    if is_legacy(text):
+        return "dagitty"
+    code = _STRING_OR_COMMENT.sub(lambda match: '"' * (match[0][0] == '"'), text)
+    if not code.strip():
+        raise ParseError("the model is empty")
+    return "lavaan" if _LAVAAN.search(code) else "dagitty" if _ARROW.search(code) else "matrix"

@@ -1,7 +1,9 @@
 """A graph as a reader gathers it, before it becomes a model."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from symid.errors import ModelError
 from symid.model import Model
@@ -23,24 +25,29 @@ def mark_named(word: str) -> str | None:
     return _MARKS.get(word.lower())
 
 
+def node_names(nodes: object) -> list[str]:
+    """Nodes as text; one name or number stands for a list of one."""
+    return list(map(str, nodes)) if isinstance(nodes, Iterable) and not isinstance(nodes, str) else [str(nodes)]
+
+
 @dataclass
 class Sketch:
-    """Nodes and free edges in the order of their first appearance. Dictionaries serve as ordered sets."""
+    """Nodes and edges, with values as for `Model.from_edges`, in the order of their first appearance."""
 
     nodes: dict[str, None] = field(default_factory=dict)
-    paths: dict[tuple[str, str], None] = field(default_factory=dict)
-    covariances: dict[tuple[str, str], None] = field(default_factory=dict)
+    paths: dict[tuple[str, str, object], None] = field(default_factory=dict)
+    covariances: dict[tuple[str, str, object], None] = field(default_factory=dict)
     marks: dict[str, dict[str, None]] = field(default_factory=dict)
     positions: dict[str, tuple[float, float]] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
 
-    def connect(self, left: str, arrow: str, right: str) -> None:
+    def connect(self, left: str, arrow: str, right: str, value: object = None) -> None:
         if left == right or arrow not in ("->", "<-", "<->"):
             raise ModelError(f"{quoted(left)} {arrow} {quoted(right)} is {_fault(left, arrow, right)}")
         if arrow == "<->":
-            self.covariances[left, right] = None
+            self.covariances[left, right, value] = None
         else:
-            self.paths[(left, right) if arrow == "->" else (right, left)] = None
+            self.paths[(left, right, value) if arrow == "->" else (right, left, value)] = None
 
     def mark(self, node: str, mark: str) -> None:
         if mark == "selected":
@@ -63,7 +70,7 @@ class Sketch:
     def check_size(self) -> None:
         check_size(len(self.nodes), len(self.paths) + len(self.covariances))
 
-    def model(self) -> Model:
+    def model(self, **details: Any) -> Model:
         latent = self.marks.get("latent", {})
         return Model.from_edges(
             self.paths,
@@ -73,6 +80,7 @@ class Sketch:
             positions=self.positions,
             roles={role: tuple(self.marks[role]) for role in ROLES if role in self.marks},
             notes=tuple(self.notes),
+            **details,
         )
 
 

@@ -36,7 +36,8 @@ class Model:
 
     `edges` holds every path, error covariance and error variance; one that is absent is zero. `labels` gives
     further names to coefficients, and `definitions` names functions of them. `notes` (the conventions that the
-    reader applied), `positions`, `roles` and `notation` affect only how results are shown.
+    reader applied), `positions`, `roles`, `notation` and `loadings` (the names of the paths that were written with
+    `=~`) affect only how results are shown.
     """
 
     observed: tuple[str, ...]
@@ -49,6 +50,7 @@ class Model:
     positions: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     roles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     notation: Literal["arrows", "lavaan"] = "arrows"
+    loadings: frozenset[str] = frozenset()
     graph: Graph = field(init=False)
 
     def __post_init__(self) -> None:
@@ -96,6 +98,67 @@ class Model:
         edges += [Edge.of(v, v, 1 if v in unit else None, bidirected=True) for v in seen | hidden if v not in given]
         notes = (*details.pop("notes", ()), *([f"Error variance fixed at 1: {', '.join(unit)}."] if unit else []))
         return cls(tuple(seen), tuple(hidden), tuple(edges), notes=notes, **details)
+
+    @staticmethod
+    def from_matrices(
+        L: Any,
+        O: Any = None,  # noqa: E741 (the name in the literature)
+        *,
+        names: Iterable[object] | None = None,
+        latent: Iterable[object] = (),
+        observed: Iterable[object] | None = None,
+    ) -> "Model":
+        """Build a model from lists, arrays or DataFrames: L[i][j] = 1 is i -> j, and O[i][j] = 1 is i <-> j.
+
+        Nodes go by `names`, or a DataFrame's labels, or else by number from 1. `latent` and `observed` list nodes.
+
+        >>> Model.from_matrices([[0, 1, 0], [0, 0, 0], [1, 1, 0]], latent=[3]).parameters[:3]
+        ('1 -> 2', '3 -> 1', '3 -> 2')
+        """
+        from symid.formats.matrices import model_from_matrices
+
+        return model_from_matrices(L, O, names=names, latent=latent, observed=observed)
+
+    @staticmethod
+    def from_networkx(graph: Any, bidirected: Any = (), *, latent: Iterable[object] = ()) -> "Model":
+        """Build a model from a DiGraph or MultiDiGraph, and from `bidirected`, a Graph or a list of pairs.
+
+        Nodes may carry `latent`, `variance`, `pos` and roles, and edges `bidirected` and `coefficient`. A variance or
+        coefficient is a number or a label.
+        """
+        from symid.formats.networks import model_from_networkx
+
+        return model_from_networkx(graph, bidirected, latent=latent)
+
+    def to_networkx(self) -> Any:
+        """A MultiDiGraph that `from_networkx` reads back. A covariance is one edge with `bidirected=True`."""
+        from symid.formats.networks import model_to_networkx
+
+        return model_to_networkx(self)
+
+    def to_dagitty(self) -> str:
+        """dagitty text. A model with fixed or shared values, labels or groups is refused."""
+        from symid.formats.dagitty_writer import model_to_dagitty
+
+        return model_to_dagitty(self)
+
+    def to_lavaan(self) -> str:
+        """lavaan text that is the same model under sem() and lavaan(). Names that lavaan cannot read are refused.
+
+        >>> print(Model.parse("x -> y; x <-> y").to_lavaan(), end="")
+        y ~ x
+        x ~~ y + x
+        y ~~ y
+        """
+        from symid.formats.lavaan.writer import model_to_lavaan
+
+        return model_to_lavaan(self)
+
+    def to_json(self) -> str:
+        """Versioned JSON text that holds every field; `symid.parse` reads it back."""
+        from symid.formats.model_json import model_to_json
+
+        return model_to_json(self)
 
     @property
     def parameters(self) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""lavaan syntax, in stages: statements, formulas, the parameter table, and the model."""

@@ -1,0 +1,103 @@
+"""From lavaan's parameter table to a model. Groups are disjoint copies; intercepts are paths from a constant."""
+
+from collections import Counter
+
+from symid.errors import ModelError, ParseError
+from symid.formats.lavaan.defaults import Row
+from symid.formats.lavaan.notes import default_notes
+from symid.formats.lavaan.relations import Relations
+from symid.formats.lavaan.table import ROW_NAME, Table, parameter_table
+from symid.formats.options import LavaanOptions
+from symid.model import Coefficient, Edge, Group, Model
+from symid.model.edge import edge_name, quoted
+
+CONSTANT = "1"
+
+
+def group_suffix(number: int, count: int) -> str:
+    return f".g{number}" if count > 1 else ""
+
+
+def parse_lavaan(text: str, options: LavaanOptions) -> Model:
+    table = parameter_table(text, options)
+    suffixes = [group_suffix(number, len(table.groups)) for number in range(1, len(table.groups) + 1)]
+    ends = [_ends(row, suffixes[row.group - 1]) for row in table.rows]
+    names = [edge_name(*end) for end in ends]
+    _check_products(table)
+    values, labels = _row_values(table, ends, names)
+
+    def label(name: str) -> Coefficient | None:
+        if (match := ROW_NAME.fullmatch(name)) and int(match[1]) <= len(values):
+            if table.rows[int(match[1]) - 1].group > 1 and not table.has_means:
+                raise ModelError(f"which row {name} is depends on whether lavaan adds intercepts; use a label")
+            labels[name] = values[int(match[1]) - 1]
+        return labels.get(name)
+
+    relations = Relations(table.relations, label)
+    solution = relations.solve(list(dict.fromkeys(value.parameter for value in values if value.parameter)))
+
+    def solved(value: Coefficient) -> Coefficient:
+        return solution.get(value.parameter or "", value)
+
+    notes = [*default_notes(table, options), *table.notes, *relations.notes]
+    edges: dict[str, Edge] = {}
+    for row, (source, target, bidirected), name, value in zip(table.rows, ends, names, map(solved, values)):
+        if source == target and not bidirected and not value.is_zero:
+            raise ParseError(f"{row.lhs} =~ {row.rhs} is a self-loop: a factor cannot be its own indicator", row.line)
+        if name in edges:
+            value = Coefficient.combine([(1, edges[name].coefficient), (1, value)])
+            notes.append(f"{source} =~ {target} and {target} ~ {source} are one arrow, whose coefficient is their sum.")
+        if bidirected or not value.is_zero or name in edges:
+            edges[name] = Edge(source, target, value, bidirected)
+    groups = [
+        Group(name, {v + suffix: v for v in variables.observed}, CONSTANT + suffix if table.has_means else None)
+        for name, variables, suffix in zip(table.groups, table.variables, suffixes)
+    ]
+    constants = [Edge.of(group.constant, group.constant, 1, bidirected=True) for group in groups if group.constant]
+    return Model(
+        tuple(v for group in groups for v in (*group.columns, group.constant) if v),
+        tuple(v + suffix for variables, suffix in zip(table.variables, suffixes) for v in variables.latent),
+        (*edges.values(), *constants),
+        labels={name: solved(value) for name, value in labels.items()},
+        definitions=relations.definitions,
+        groups=tuple(groups) if len(groups) > 1 or table.has_means else (),
+        notes=tuple(notes),
+        notation="lavaan",
+        loadings=frozenset(name for row, name in zip(table.rows, names) if row.op == "=~" and name in edges),
+    )
+
+
+def _ends(row: Row, suffix: str) -> tuple[str, str, bool]:
+    source, target = (row.lhs, row.rhs) if row.op in ("=~", "~~") else (row.rhs or CONSTANT, row.lhs)
+    return source + suffix, target + suffix, row.op == "~~"
+
+
+def _row_values(
+    table: Table, ends: list[tuple[str, str, bool]], names: list[str]
+) -> tuple[list[Coefficient], dict[str, Coefficient]]:
+    """Each row's coefficient before the equalities, and the labels. A parameter is named by its label or its edge."""
+    rows_of_edge = Counter(names)
+    values = []
+    for row, (source, target, _), name in zip(table.rows, ends, names):
+        if rows_of_edge[name] > 1:
+            left, right = map(quoted, (source, target) if row.op == "=~" else (target, source))
+            name = f"{left} {row.op} {right}"
+        values.append(Coefficient.free(name) if row.value is None else Coefficient(row.value))
+    labels = {}
+    for tie in table.ties:
+        # A tie made by equal("f=~b") has a row with no label, and takes that row's name.
+        unlabelled = [at for at in tie if table.rows[at].label is None]
+        value = values[(unlabelled or tie)[0]]
+        if not unlabelled:
+            label = str(table.rows[tie[0]].label)
+            value = labels[label] = value if value.is_fixed else Coefficient.free(label)
+        for at in tie:
+            values[at] = value
+    return values, labels
+
+
+def _check_products(table: Table) -> None:
+    for row in table.rows:
+        for name in (row.lhs, row.rhs):
+            if ":" in name and any(part in table.variables[row.group - 1].latent for part in (name, *name.split(":"))):
+                raise ParseError(f"{name} is a product with a latent variable, which is not a linear model", row.line)

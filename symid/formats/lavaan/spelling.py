@@ -1,0 +1,26 @@
+"""Edges in lavaan's notation."""
+
+from symid.model import Edge, Model
+from symid.model.edge import quoted
+
+
+def lavaan_parts(model: Model, edge: Edge) -> tuple[str, str, str]:
+    """The left side, operator and right side. A path is a loading if it was written as one, or looks like one."""
+    if edge.bidirected:
+        return edge.source, "~~", edge.target
+    if model.notation == "lavaan":
+        is_loading = edge.name in model.loadings
+    else:
+        is_loading = model.node(edge.target) < len(model.observed) <= model.node(edge.source)
+    return (edge.source, "=~", edge.target) if is_loading else (edge.target, "~", edge.source)
+
+
+def lavaan_spelling(model: Model, edge: Edge) -> str:
+    """The edge as lavaan's users write it; reports and targets accept this name.
+
+    >>> model = Model.parse("f =~ a + b; y ~ f + 1")
+    >>> [lavaan_spelling(model, edge) for edge in model.paths[:4]]
+    ['f =~ a', 'f =~ b', 'y ~ f', 'y ~ 1']
+    """
+    left, operator, right = lavaan_parts(model, edge)
+    return f"{quoted(left)} {operator} {quoted(right)}"

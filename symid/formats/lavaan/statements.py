@@ -1,0 +1,116 @@
+"""Split lavaan text into statements: comments out, continued lines joined, each with its place and operator."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from symid.errors import ModelError, ParseError, TooLarge
+from symid.formats.grammar import shown
+from symid.limits import MAX_EDGES
+
+_STRING = r""""[^"\n]*"|'[^'\n]*'"""
+_COMMENT = re.compile(rf"({_STRING})|[#!][^\n]*")
+_PIECE = re.compile(rf"(?=[^\s;])(?:{_STRING}|[^\n;])++|;")
+_OPERATOR = re.compile(rf"{_STRING}|(=[ \t]*~|<~|~\*~|~[ \t]*~|\|~|:~|:=|==|[<>]=?|[~|%])")
+_OPEN_END, _OPEN_START = frozenset("+-*/^?~=<>(,|"), frozenset("+-*/^?~=<>),|:")
+_R_ASSIGNMENT = re.compile(r"""(?:\s++|#[^\n]*+)*+(?:[\w.]++\s*+(?:<-|=)\s*+)?(["'])""")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """`operator` is empty if there is none; `start` and `end` are its offsets in `text`."""
+
+    text: str
+    line: int
+    column: int
+    operator: str
+    start: int
+    end: int
+
+    def error(self, message: str) -> ParseError:
+        return ParseError(message, self.line, self.column)
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Turn places within the statement into places in the whole text."""
+        try:
+            yield
+        except ParseError as error:
+            line, column = error.line or 1, error.column or 1
+            place = self.line + line - 1, column + (self.column - 1) * (line == 1)
+            raise type(error)(error.message, *place) from None
+        except ModelError as error:
+            raise self.error(str(error)) from None
+        except TooLarge as error:
+            raise TooLarge(f"line {self.line}: {error}") from None
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """The right side is padded so that it keeps its lines and columns."""
+        return self.text[: self.start], _blank(self.text[: self.end]) + self.text[self.end :]
+
+    def __str__(self) -> str:
+        return " ".join(self.text.split())
+
+
+def r_string(text: str) -> tuple[int, int] | None:
+    """Where the model lies, if the text starts like R's `model <- '...'` with lavaan syntax between the quotes."""
+    if (opening := _R_ASSIGNMENT.match(text)) is None:
+        return None
+    end = text.find(opening[1], opening.end())
+    is_node = text[end + 1 :].lstrip().startswith(("->", "<-", "["))
+    return (opening.end(), end) if end > 0 and "~" in text[opening.end() : end] and not is_node else None
+
+
+def statements(text: str) -> Iterator[Statement]:
+    """Each statement in order. A line continues if it ends, or the next one starts, with a symbol."""
+    text = _COMMENT.sub(lambda match: match[1] or "", _without_r(text))
+    line, counted = 1, 0
+    for start, end in _spans(text):
+        line += text.count("\n", counted, start)
+        if (newline := text.rfind("\n", counted, start)) >= 0 or not counted:
+            line_start = newline + 1
+        counted = start + 1
+        yield _statement(text[start:end], line, start - line_start + 1)
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    start = end = 0
+    for count, piece in enumerate(_PIECE.finditer(text)):
+        if count > 2 * MAX_EDGES:
+            raise TooLarge(f"the text has more than {MAX_EDGES:,} statements, which is the limit")
+        ends = piece[0] == ";"
+        if ends or start == end or (text[end - 1] not in _OPEN_END and piece[0][0] not in _OPEN_START):
+            if start < end:
+                yield start, end
+            start = piece.start()
+        end = start if ends else piece.start() + len(piece[0].rstrip())
+    if start < end:
+        yield start, end
+
+
+def _statement(text: str, line: int, column: int) -> Statement:
+    operators = (match for match in _OPERATOR.finditer(text) if match[1])
+    if (first := next(operators, None)) is None:
+        return Statement(text, line, column, "", 0, 0)
+    statement = Statement(text, line, column, "".join(first[1].split()), *first.span())
+    if "->" in text or (text[first.start() :].startswith("<-") and "'" in text):
+        raise statement.error(f"{shown(text)} is not lavaan syntax; a model cannot mix it with arrows or R code")
+    if second := next(operators, None):
+        raise statement.error(f"{shown(str(statement))} has a second operator, {second[1]}; is there a stray +?")
+    return statement
+
+
+def _without_r(text: str) -> str:
+    if (span := r_string(text)) is None:
+        return text
+    start, end = span
+    if extra := _PIECE.search(_COMMENT.sub("", text[end + 1 :]).replace(";", " ")):
+        message = f"R code follows the model ({shown(extra[0])}); give the model alone, since sem()'s options change it"
+        raise ParseError(message, text.count("\n", 0, end) + 1)
+    return _blank(text[:start]) + text[start:end]
+
+
+def _blank(text: str) -> str:
+    return "\n" * text.count("\n") + " " * (len(text) - text.rfind("\n") - 1)

@@ -1,0 +1,126 @@
+"""Adjacency matrices in a text file: L, then O if there is one, and a line such as `latent: h1 h2`."""
+
+import csv
+import re
+from dataclasses import dataclass, field
+
+from symid.errors import ParseError
+from symid.formats.grammar import numbered_lines, shown
+from symid.formats.matrices import Labelled, model_from_matrices
+from symid.model import Model
+from symid.model.model import check_size
+
+_ONE = re.compile(r"1(?:[.,]0*)?(?:e\+?0+)?|true|t", re.IGNORECASE)
+_ZERO = re.compile(r"0(?:[.,]0*)?(?:e\+?0+)?|false|f", re.IGNORECASE)
+_R_INDEX = re.compile(r"\[,\d+\]|\[\d+,\]")
+_LATENT_WORD = re.compile(r"\b(?:latents?|latentnodes|hidden|unobserved)\b", re.IGNORECASE)
+_LATENT_LINE = re.compile(r"""[\s#]*+("?)(?:latents?|latentnodes|hidden|unobserved)\b\s*+[:=]?(.*)""", re.IGNORECASE)
+_REMARK = re.compile(r'\s*+"?(?:#|\w++\s*+[:=])')
+_O_TITLE = re.compile(r"\W*+(?:O|omega|bidirected)\b", re.IGNORECASE)
+_MAX_TITLE_LINES = 20
+_NOT_A_MODEL = "this is not a model that symid reads: it has no arrow (dagitty) and no ~ (lavaan)"
+
+
+@dataclass
+class _Block:
+    """Consecutive rows of 0s and 1s, with the lines above them."""
+
+    above: list[tuple[int, str, list[str]]] = field(default_factory=list)
+    rows: list[tuple[int, str, bytes]] = field(default_factory=list)
+    """Each row's line, its first cell, and the entries after that."""
+
+
+def parse_matrices(text: str) -> Model:
+    """Cells are separated by commas, semicolons, tabs or spaces; names may head the columns, the rows or both."""
+    blocks = _blocks(text)
+    if not blocks[0].rows:
+        raise ParseError(f"{_NOT_A_MODEL}, and no row of 0s and 1s")
+    latent: list[str] = []
+    matrices = [matrix for block in blocks if block.rows for matrix in _matrices(block)]
+    for block in blocks:
+        for number, line, _ in block.above:
+            if listed := _LATENT_LINE.fullmatch(line):
+                latent += _listed_names(listed[2].replace('"', "", 1) if listed[1] else listed[2], number)
+            elif _LATENT_WORD.search(line) or not block.rows:
+                raise ParseError(f"cannot use {shown(line)}; latent nodes are listed as in `latent: h1 h2`", number)
+    if len(matrices) > 2:
+        raise ParseError(f"the text has {len(matrices)} matrices; a model has L, and then O if there is one")
+    if any(_O_TITLE.match(line) for _, line, _ in blocks[0].above):
+        if len(matrices) == 1:
+            raise ParseError("the text has O but not L, the matrix of directed edges")
+        matrices.reverse()
+    return model_from_matrices(*matrices, latent=latent)
+
+
+def _cells(line: str, number: int) -> list[str]:
+    unquoted = re.sub(r'"[^"]*"', "", _R_INDEX.sub("", line)).strip(" ")
+    separator = next((mark for mark in "\t;," if mark in unquoted), " ")
+    check_size(line.count(separator) // 16 if separator == " " else line.count(separator) - 1, 0)
+    try:
+        cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise ParseError(f"{_NOT_A_MODEL}, and is not a table: {error}", number) from None
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _entries(cells: list[str]) -> bytes | None:
+    values = {cell: 1 if _ONE.fullmatch(cell) else 0 if _ZERO.fullmatch(cell) else 2 for cell in set(cells)}
+    return None if 2 in values.values() else bytes(map(values.__getitem__, cells))
+
+
+def _blocks(text: str) -> list[_Block]:
+    blocks = [_Block()]
+    for number, line in numbered_lines(text):
+        if not line.strip('\t ,;"'):
+            continue
+        cells = _cells(line, number)
+        entries = _entries(cells[1:]) if len(cells) > 1 and cells[0] else None
+        if entries is not None and not _REMARK.match(line):
+            blocks[-1].rows.append((number, cells[0], entries))
+            check_size(len(blocks[-1].rows) // 2, 0)
+            continue
+        if blocks[-1].rows:
+            blocks.append(_Block())
+        blocks[-1].above.append((number, line, cells))
+        if len(blocks[-1].above) > _MAX_TITLE_LINES or len(blocks) > 4:
+            raise ParseError(f"{_NOT_A_MODEL}, and {shown(line)} is not a row of 0s and 1s", number)
+    return blocks
+
+
+def _matrices(block: _Block) -> list[Labelled]:
+    """The one or two matrices of a block. Its header leaves `above`."""
+    count, width = len(block.rows), len(block.rows[0][2]) + 1
+    if uneven := [number for number, _, entries in block.rows if len(entries) + 1 != width]:
+        raise ParseError(f"this row of the matrix does not have {width} cells, as the first does", uneven[0])
+    firsts = [first for _, first, _ in block.rows]
+    first_entries = _entries(firsts)
+    has_labels = first_entries is None or (count == width - 1 and bool(block.above))
+    size = width - has_labels
+    if count not in (size, 2 * size):
+        raise ParseError(
+            f"{_NOT_A_MODEL}, and its {count} rows of 0s and 1s in {size} columns do not make a square matrix",
+            block.rows[-1][0],
+        )
+    header = None
+    if block.above and not _REMARK.match(block.above[-1][1]) and len(block.above[-1][2]) > (size > 1):
+        number, _, cells = block.above[-1]
+        if len(cells) in (size, width):
+            header = block.above.pop()[2][-size:]
+        elif re.search(r"[\t,;]", block.above[-1][1].rstrip("\t,;")):
+            raise ParseError(f"this header has {len(cells)} names for {size} columns", number)
+    values = [list(entries) for _, _, entries in block.rows]
+    if not has_labels:
+        values = [[first, *row] for first, row in zip(first_entries or b"", values)]
+    return [
+        Labelled(values[start : start + size], firsts[start : start + size] if has_labels else None, header)
+        for start in range(0, count, size)
+    ]
+
+
+def _listed_names(text: str, number: int) -> list[str]:
+    if not (names := [quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|([^\s,;"]+)', text)]):
+        raise ParseError("this line lists no latent node; write it as in `latent: h1 h2`", number)
+    return names

@@ -1,0 +1,175 @@
+"""A model as versioned JSON, with nothing lost. docs/formats.md describes the fields."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from symid.errors import ModelError, ParseError
+from symid.formats.definitions import check_definitions
+from symid.formats.expressions import expression_text, parse_expression
+from symid.formats.grammar import number_text, shown
+from symid.model import Coefficient, Edge, Group, Model
+from symid.model.coefficient import exact_number
+from symid.model.expression import Expression, Name, leaves
+from symid.model.model import check_size
+
+FORMAT, VERSION = "symid-model", 1
+_Number = str | int | float
+
+
+class _Header(msgspec.Struct):
+    format: Any = None
+    version: Any = None
+
+
+class _Strict(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class _Coefficient(_Strict):
+    constant: _Number = "0"
+    terms: dict[str, _Number] = msgspec.field(default_factory=dict)
+
+
+class _Edge(_Strict):
+    source: str
+    target: str
+    bidirected: bool = False
+    coefficient: _Coefficient | None = None
+
+
+class _Group(_Strict):
+    name: str
+    columns: dict[str, str]
+    constant: str | None = None
+
+
+class _Document(_Strict):
+    format: str
+    version: int
+    observed: tuple[str, ...]
+    latent: tuple[str, ...]
+    edges: tuple[_Edge, ...]
+    without_error: tuple[str, ...] = ()
+    labels: dict[str, _Coefficient] = msgspec.field(default_factory=dict)
+    definitions: dict[str, str] = msgspec.field(default_factory=dict)
+    groups: tuple[_Group, ...] = ()
+    notes: tuple[str, ...] = ()
+    positions: dict[str, tuple[float, float]] = msgspec.field(default_factory=dict)
+    roles: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
+    notation: Literal["arrows", "lavaan"] = "arrows"
+    loadings: tuple[str, ...] = ()
+
+
+def model_to_json(model: Model) -> str:
+    def edge(e: Edge) -> _Edge:
+        return _Edge(
+            e.source, e.target, e.bidirected, None if e.coefficient.parameter == e.name else _stored(e.coefficient)
+        )
+
+    document = _Document(
+        FORMAT,
+        VERSION,
+        model.observed,
+        model.latent,
+        tuple(map(edge, model.edges)),
+        _without_error(model),
+        {name: _stored(value) for name, value in model.labels.items()},
+        {name: expression_text(expression) for name, expression in model.definitions.items()},
+        tuple(_Group(group.name, dict(group.columns), group.constant) for group in model.groups),
+        model.notes,
+        dict(model.positions),
+        dict(model.roles),
+        model.notation,
+        tuple(sorted(model.loadings)),
+    )
+    return msgspec.json.format(msgspec.json.encode(document), indent=2).decode() + "\n"
+
+
+def parse_json(text: str) -> Model:
+    header = _decoded(text, _Header)
+    if header.format != FORMAT:
+        found = f"; it is {shown(header.format)}" if isinstance(header.format, str) else ""
+        raise ParseError(f'this JSON is not a model, which has "format": "{FORMAT}"{found}')
+    if header.version != VERSION:
+        raise ParseError(f"the model has format version {shown(str(header.version))}; this symid reads {VERSION}")
+    document = _decoded(text, _Document)
+    check_size(len(document.observed) + len(document.latent), len(document.edges))
+    model = Model(
+        document.observed,
+        document.latent,
+        tuple(
+            Edge.of(e.source, e.target, e.coefficient and _loaded(e.coefficient), bidirected=e.bidirected)
+            for e in document.edges
+        ),
+        labels={name: _loaded(value) for name, value in document.labels.items()},
+        definitions={name: _definition(name, written) for name, written in document.definitions.items()},
+        groups=tuple(Group(group.name, group.columns, group.constant) for group in document.groups),
+        notes=document.notes,
+        positions=document.positions,
+        roles=document.roles,
+        notation=document.notation,
+        loadings=frozenset(document.loadings),
+    )
+    if forgotten := set(_without_error(model)).difference(document.without_error):
+        raise ModelError(f"{shown(min(forgotten))} has no error variance; add a bidirected edge from it to itself")
+    _check_references(model)
+    return model
+
+
+def _decoded(text: str, shape: type) -> Any:
+    try:
+        return msgspec.json.decode(text, type=shape)
+    except msgspec.ValidationError as error:
+        raise ParseError(f"this JSON is not a model: {str(error)[:200]}") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise ParseError(str(error)) from None
+    except RecursionError:
+        raise ParseError("this JSON nests too deeply to be a model") from None
+
+
+def _without_error(model: Model) -> tuple[str, ...]:
+    """Listed in the file, so that a variance left out by mistake is not read as zero."""
+    given = {edge.source for edge in model.edges if edge.is_variance}
+    return tuple(name for name in model.graph.names if name not in given)
+
+
+def _stored(value: Coefficient) -> _Coefficient:
+    constant = number_text(value.constant) if value.constant else "0"
+    return _Coefficient(constant, {name: number_text(weight) for name, weight in value.terms})
+
+
+def _loaded(value: _Coefficient) -> Coefficient:
+    terms = [(exact_number(weight), Coefficient.free(name)) for name, weight in value.terms.items()]
+    return Coefficient.combine([(1, Coefficient.fixed(value.constant)), *terms])
+
+
+def _definition(name: str, text: str) -> Expression:
+    try:
+        return parse_expression(text)
+    except ParseError as error:
+        raise ParseError(f"in the definition of {shown(name)}: {error.message}") from None
+
+
+def _check_references(model: Model) -> None:
+    check_definitions(model.definitions)
+    nodes = [*model.positions, *(name for names in model.roles.values() for name in names)]
+    for name, expression in model.definitions.items():
+        if name in model.coefficients:
+            raise ModelError(f"{shown(name)} is both a definition and a parameter or label")
+        for leaf in leaves(expression):
+            if isinstance(leaf, Name):
+                model.resolve(leaf.text)
+            else:
+                nodes += leaf.variables + leaf.given
+    for name in nodes:
+        model.node(name)
+    graph = model.graph
+    for group in model.groups:
+        if any(model.node(name) >= graph.n_observed for name in group.columns):
+            raise ModelError(f"the columns of group {shown(group.name)} must be observed variables")
+        if group.constant is not None:
+            at = model.node(group.constant)
+            errors = [edge.coefficient for edge in graph.errors[at].values()]
+            if at >= graph.n_observed or graph.parents[at] or graph.siblings[at] or errors != [Coefficient(1)]:
+                raise ModelError(f"the constant {shown(group.constant)} must be observed, with variance 1 and no cause")

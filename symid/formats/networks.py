@@ -1,0 +1,90 @@
+"""Models from and to NetworkX graphs."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import networkx as nx
+
+from symid.errors import ModelError
+from symid.formats.sketch import ROLES, Sketch, node_names
+from symid.model import Coefficient, Model
+from symid.model.model import check_size
+
+_ARROWS = {"directed": "->", "bidirected": "<->", "undirected": "--", "circle": "@-@"}
+_ARROWS |= {arrow: arrow for arrow in ("->", "<->", "--", "@->", "<-@", "@-@", "@--", "--@", "o->", "o-o")}
+_DETAILS = ("labels", "definitions", "groups", "notation", "loadings")
+
+
+def model_from_networkx(graph: Any, bidirected: Any = (), *, latent: Iterable[object] = ()) -> Model:
+    if not isinstance(graph, nx.Graph):
+        raise ModelError(f"expected a NetworkX DiGraph or MultiDiGraph; got {type(graph).__name__}")
+    check_size(len(graph), graph.number_of_edges())
+    sketch = Sketch(dict.fromkeys(map(str, graph)))
+    if len(sketch.nodes) < len(graph):
+        raise ModelError("two nodes of the graph have the same name as text")
+    for node, data in graph.nodes(data=True):
+        _read_node(sketch, str(node), data)
+    for a, b, *key, data in graph.edges(data=True, **({"keys": True} if graph.is_multigraph() else {})):
+        arrow = _arrow(data, key, "->" if graph.is_directed() else "--")
+        sketch.connect(str(a), arrow, str(b), data.get("coefficient"))
+    pairs = bidirected.edges() if isinstance(bidirected, nx.Graph) else bidirected
+    for pair in map(node_names, pairs):
+        if len(pair) != 2:
+            raise ModelError(f"a bidirected edge is a pair of nodes; got {pair!r}")
+        sketch.connect(_known(sketch, pair[0]), "<->", _known(sketch, pair[1]))
+    for name in node_names(latent):
+        sketch.mark(_known(sketch, name), "latent")
+    return sketch.model(**graph.graph.get("symid", {}))
+
+
+def _known(sketch: Sketch, name: str) -> str:
+    if name not in sketch.nodes:
+        raise ModelError(f"the graph has no node {name!r}")
+    return name
+
+
+def _is_set(flag: object) -> bool:
+    """Graphs that were read from GraphML or DOT hold their flags as text."""
+    return flag.strip('"').lower() not in ("", "false", "0", "no") if isinstance(flag, str) else bool(flag)
+
+
+def _read_node(sketch: Sketch, name: str, data: Mapping[str, Any]) -> None:
+    if any(_is_set(data.get(key)) for key in ("latent", "unobserved", "hidden")) or not _is_set(
+        data.get("observed", 1)
+    ):
+        sketch.mark(name, "latent")
+    for mark in (*ROLES, "selected"):
+        if _is_set(data.get(mark)):
+            sketch.mark(name, mark)
+    if (position := data.get("pos")) is not None:
+        sketch.place(name, position.strip('"!') if isinstance(position, str) else ",".join(node_names(position)))
+    if data.get("variance") is not None:
+        sketch.covariances[name, name, data["variance"]] = None
+
+
+def _arrow(data: Mapping[str, Any], key: list[Any], plain: str) -> str:
+    if _is_set(data.get("bidirected")) or data.get("dir") == "both":
+        return "<->"
+    kinds = (data.get("type"), data.get("edge_type"), *key)
+    arrow = next((_ARROWS[kind] for kind in kinds if isinstance(kind, str) and kind in _ARROWS), plain)
+    return "--" if (arrow, plain) == ("->", "--") else arrow
+
+
+def model_to_networkx(model: Model) -> Any:
+    graph: Any = nx.MultiDiGraph(symid={name: getattr(model, name) for name in _DETAILS})
+    graph.add_nodes_from(model.observed, latent=False, variance=0)
+    graph.add_nodes_from(model.latent, latent=True, variance=0)
+    for name, position in model.positions.items():
+        graph.nodes[name]["pos"] = position
+    for role, names in model.roles.items():
+        nx.set_node_attributes(graph, dict.fromkeys(names, True), role)
+    for edge in model.edges:
+        if edge.is_variance:
+            graph.nodes[edge.source]["variance"] = _plain(edge.coefficient)
+        else:
+            graph.add_edge(edge.source, edge.target, bidirected=edge.bidirected, coefficient=_plain(edge.coefficient))
+    return graph
+
+
+def _plain(coefficient: Coefficient) -> object:
+    return coefficient.constant if coefficient.is_fixed else coefficient.parameter or coefficient

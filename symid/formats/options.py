@@ -1,0 +1,47 @@
+"""The choices that a model's text does not settle."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from symid.errors import UsageError
+from symid.limits import MAX_NODES
+
+Format = Literal["dagitty", "lavaan", "matrix", "json"]
+Defaults = Literal["sem", "cfa", "growth", "lavaan"]
+
+
+@dataclass(frozen=True)
+class LavaanOptions:
+    """`defaults` names the R function that would fit the model; `groups` is a count, or the groups' names."""
+
+    defaults: Defaults = "sem"
+    std_lv: bool = False
+    orthogonal: bool = False
+    meanstructure: bool = False
+    groups: int | Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("defaults", self.defaults, Defaults)
+        if self.defaults == "cfa":
+            object.__setattr__(self, "defaults", "sem")
+
+    @property
+    def group_names(self) -> tuple[str, ...] | None:
+        groups = self.groups
+        if groups is None:
+            return None
+        if isinstance(groups, int):
+            names = tuple(map(str, range(1, groups + 1))) if groups <= MAX_NODES else ()
+        else:
+            names = tuple(map(str, groups)) if isinstance(groups, Iterable) and not isinstance(groups, str) else ()
+        if not names or len(set(names)) < len(names):
+            raise UsageError(
+                f"groups must be a count from 1 to {MAX_NODES:,} or a list of distinct names; got {groups!r}"
+            )
+        return names
+
+
+def check_choice(option: str, value: object, choices: object) -> None:
+    if value not in get_args(choices):
+        raise UsageError(f"{option} must be one of {', '.join(get_args(choices))}; got {value!r}")
