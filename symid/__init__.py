@@ -1,6 +1,8 @@
 """Decide which parameters of a linear structural equation model the covariance matrix determines."""
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 __version__ = "0.1.0"
@@ -30,10 +32,16 @@ _HOMES = {
     "Report": "decide.report",
     "Verdict": "decide.report",
     "identify": "decide.identify",
+    "check": "certificates.checker",
+    "check_proofs": "claims.proofs",
+    "verify": "claims.verify",
     "lfhtc": "criteria.result",
     "check_triple": "criteria.triples",
     "latent_projection": "criteria.projection",
     "global_identifiability": "criteria.injectivity",
+    "crosscheck": "crosscheck.compare",
+    "census": "census.run",
+    "read_census": "census.results",
 }
 _SUBMODULES = ("strategies", "tetrads")
 
@@ -51,3 +59,13 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*__all__, *_SUBMODULES]
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        """Importing a folder such as `census` must not hide the function of the same name."""
+        if not (name in _HOMES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package
