@@ -98,7 +98,7 @@ def latex_document(body: str, preamble: str = "") -> str:
     lines = [
         r"\documentclass{article}",
         _PREAMBLE,
-        preamble or "\\usepackage[margin=2cm]{geometry}\n\\usepackage{booktabs,longtable}",
+        preamble or "\\usepackage[margin=2cm]{geometry}\n\\usepackage{array,booktabs,longtable}",
         *([_FALLBACK, *letters] if letters else []),
         r"\setlength{\parindent}{0pt}\setlength{\parskip}{1ex}",
         r"\begin{document}",

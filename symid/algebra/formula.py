@@ -1,6 +1,6 @@
 """A rational function of the covariance matrix."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -9,10 +9,11 @@ from typing import Any
 
 from symid.algebra.expansion import Effort, Expansion, expand
 from symid.algebra.fields import QQ, Floats, fraction
-from symid.algebra.listing import Assignment, Listing, Step, Summary, System
+from symid.algebra.listing import Listing
 from symid.algebra.notation import Notation
-from symid.algebra.printing import Shown, Symbol, product
+from symid.algebra.printing import Shown, Symbol
 from symid.algebra.program import Entry, Program
+from symid.algebra.written import Assignment, Step, Summary, claim_text, definitions
 from symid.errors import DataError, TooLarge
 from symid.model import Model
 
@@ -103,12 +104,9 @@ class Formula:
         return rf"\begin{{array}}{{l}} {lines} \end{{array}}"
 
     def __str__(self) -> str:
-        if any(isinstance(step, Summary) or (isinstance(step, System) and not step.is_small) for step in self._printed):
+        if not all(step.is_claim for step in self._printed):
             return "\n".join([*(step.text for step in self._printed), "(formula.steps lists every step)"])
-        definitions = _by_cramer(self._printed)
-        value = definitions.pop(self._head).text
-        lines = [f"{head.text} = {definition}" for head, definition in reversed(definitions.items())]
-        return value + " where\n    " + ",\n    ".join(lines) if lines else value
+        return claim_text(self._head, definitions(self._printed), separator="\n    ")
 
     def __repr__(self) -> str:
         return f"<Formula {self}>" if self._short else "<Formula in named steps>"
@@ -148,20 +146,6 @@ class Formula:
     def _list(self, full: bool, limit: int | None = None) -> list[Step] | None:
         own = [(self.program.names[self.register], self.register)] if self.register in self.program.names else []
         return Listing(self._notation, self.program, own, full).steps([(self._head, self.register)], limit)
-
-
-def _by_cramer(steps: Iterable[Step]) -> dict[Symbol, Shown]:
-    """What each name stands for, with no system left to solve."""
-    definitions = {}
-    for step in steps:
-        if isinstance(step, Assignment):
-            definitions[step.head] = step.value
-        elif isinstance(step, System):
-            definitions[step.name] = step.minor()
-            for position in step.wanted:
-                quotient = product(1, [(step.minor(position), 1), (Shown.of(step.name), -1)])
-                definitions[step.unknowns[position]] = Shown((quotient,))
-    return definitions
 
 
 def _rows(sigma: Any, names: Sequence[str]) -> list[Sequence[Any]]:

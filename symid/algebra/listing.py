@@ -1,15 +1,14 @@
 """Formulas as named steps: in terms of other parameters where that is short, and otherwise as linear systems."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import count
 
 from symid.algebra.expansion import Effort, Expansion, expand, operation_count, reached
 from symid.algebra.notation import Notation
-from symid.algebra.printing import Minor, Product, Shown, Symbol, product
+from symid.algebra.printing import Product, Shown, Symbol, product
 from symid.algebra.program import Entry, Part, Program, Solve, Sum, inputs
-from symid.markup import latex_text
+from symid.algebra.written import Assignment, Step, Summary, System
 
 # Sizes count printed symbols. A formula in Sigma alone is always preferred up to the first.
 _TEXTBOOK_SIZE = 12
@@ -17,95 +16,8 @@ _LINE_SIZE = 32
 _OPERAND_SIZE = 8
 _LINE_EFFORT = Effort(operations=80, variables=18, terms=60, seconds=5)
 _MAX_STEP_OPERATIONS = 300
-_MAX_MINOR_SIDE = 12
 
 _ZERO, _ONE = Shown(()), Shown((Product(1),))
-
-
-@dataclass(frozen=True)
-class Assignment:
-    """head = value."""
-
-    head: Symbol
-    value: Shown
-    denominators: Sequence[Shown] = ()
-
-    @property
-    def text(self) -> str:
-        return f"{self.head.text} = {self.value.text}"
-
-    @property
-    def latex(self) -> list[str]:
-        """Lines of mathematics."""
-        return [f"{self.head.latex} = {self.value.latex}"]
-
-
-@dataclass(frozen=True)
-class System:
-    """A square linear system; each row maps the position of an unknown to its coefficient."""
-
-    name: Symbol
-    unknowns: Sequence[Symbol]
-    rows: Sequence[dict[int, Shown]]
-    right: Sequence[Shown]
-    wanted: list[int] = field(default_factory=list)
-    """The positions of the unknowns that are used."""
-
-    @property
-    def equations(self) -> list[tuple[Shown, Shown]]:
-        sums = ([product(1, [(c, 1), (Shown.of(self.unknowns[i]), 1)]) for i, c in row.items()] for row in self.rows)
-        return [(Shown(tuple(terms)), right) for terms, right in zip(sums, self.right)]
-
-    @property
-    def text(self) -> str:
-        title = f"{', '.join(unknown.text for unknown in self.unknowns)} solve the system {self.name.text}:"
-        return "\n".join([title, *(f"    {left} = {right}" for left, right in self.equations)])
-
-    @property
-    def latex(self) -> list[str]:
-        unknowns = r",\allowbreak ".join(unknown.latex for unknown in self.unknowns)
-        title = rf"{unknowns} \text{{ solve the system }} {self.name.latex}\text{{:}}"
-        return [title, *(rf"\qquad {left.latex} = {right.latex}" for left, right in self.equations)]
-
-    @property
-    def is_small(self) -> bool:
-        return len(self.rows) <= _MAX_MINOR_SIDE
-
-    @property
-    def denominators(self) -> Sequence[Shown]:
-        if self.is_small:
-            return [self.minor()]
-        return [Shown.of(Symbol(f"det({self.name.text})", rf"\det {self.name.latex}"))]
-
-    def minor(self, replaced: int | None = None) -> Shown:
-        """The determinant; with a column replaced by the right side, the numerator of Cramer's rule."""
-        columns = range(len(self.rows))
-        rows = (tuple(b if i == replaced else a.get(i, _ZERO) for i in columns) for a, b in zip(self.rows, self.right))
-        return Shown.of(Minor(tuple(rows)))
-
-
-@dataclass(frozen=True)
-class Summary:
-    """Stands for the steps to `head`, which are too many to read."""
-
-    head: Symbol
-    description: str
-
-    @property
-    def text(self) -> str:
-        return f"{self.head.text} comes from {self.description}"
-
-    @property
-    def latex(self) -> list[str]:
-        return [rf"{self.head.latex} \text{{ comes from {latex_text(self.description)}}}"]
-
-    @property
-    def denominators(self) -> Sequence[Shown]:
-        words = "the determinants behind "
-        return [Shown.of(Symbol(words + self.head.text, rf"\text{{{words}}} {self.head.latex}"))]
-
-
-Step = Assignment | System | Summary
 
 
 class Listing:

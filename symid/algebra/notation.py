@@ -1,16 +1,20 @@
 """How a model's covariances and parameters are written."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 from symid.algebra.printing import Symbol
-from symid.markup import latex_name
+from symid.formats.expressions import expression_text
+from symid.formats.lavaan.spelling import lavaan_spelling
+from symid.markup import html_text, latex_name
 from symid.model import Edge, Model
 from symid.model.edge import quoted
+from symid.model.expression import Name
 
 Pair = tuple[int, int]
+_WORD = re.compile(r"[\w.]+")
 
 
 class Notation:
@@ -42,12 +46,12 @@ class Notation:
     def covariance(self, a: int, b: int) -> Symbol:
         first, second = self._names[min(a, b)], self._names[max(a, b)]
         text = f"var({quoted(first)})" if a == b else f"cov({quoted(first)},{quoted(second)})"
-        return Symbol(text, rf"\sigma_{{{self._subscript(first, second)}}}")
+        return self._greek("sigma", (first, second), text)
 
     def residual(self, a: int, b: int) -> Symbol:
         """An entry of Omega."""
         first, second = self._names[a], self._names[b]
-        return Symbol(f"Omega[{quoted(first)},{quoted(second)}]", rf"\Omega_{{{self._subscript(first, second)}}}")
+        return self._greek("Omega", (first, second), f"Omega[{quoted(first)},{quoted(second)}]")
 
     def moment(self, a: int, b: int) -> list[tuple[Pair, ...]]:
         """Sigma[a, b] as a sum of products of the pairs that `symbol` writes.
@@ -64,29 +68,38 @@ class Notation:
         """The covariance of two nodes, or the mean of the first if the second is its constant."""
         if self._constants.get(a) != b:
             return self.covariance(a, b)
-        return Symbol(f"mean({quoted(self._names[a])})", rf"\mu_{{{self._subscript(self._names[a])}}}")
+        return self._greek("mu", [self._names[a]], f"mean({quoted(self._names[a])})")
 
     def value(self, a: int, b: int, entry: Callable[[int, int], Any]) -> Any:
         """What `symbol` stands for, where Sigma[a, b] = entry(a, b)."""
         terms = self.moment(a, b)
         return entry(a, b) - entry(*terms[1][0]) * entry(*terms[1][1]) if terms[1:] else entry(a, b)
 
+    def spelling(self, name: str) -> str:
+        """A target's name in the notation that the model was written in."""
+        edge = self.edges.get(name)
+        return lavaan_spelling(self.model, edge) if edge and self.model.notation == "lavaan" else name
+
+    def label(self, name: str) -> str | None:
+        """The label that an edge's coefficient goes by."""
+        parameter = self.edges[name].coefficient.parameter if name in self.edges else None
+        return parameter if parameter and _WORD.fullmatch(parameter) else None
+
     def parameter(self, name: str) -> Symbol:
         """Of an edge's name or a label. Paths are lambda, those from latents gamma, and error covariances omega."""
+        name = self.label(name) or name
         edge = self.edges.get(name)
         if edge is None:
-            return Symbol(quoted(name), latex_name(name), name)
+            return Symbol(expression_text(Name(name)), latex_name(name), name)
         ends = [edge.source] if edge.is_variance else [edge.source, edge.target]
         is_loading = self.model.graph.index[edge.source] >= len(self.model.observed)
         letter = "omega" if edge.bidirected else "gamma" if is_loading else "lambda"
         plain = "_".join([letter, *ends])
         is_plain = all(re.fullmatch("[A-Za-z0-9]+", end) for end in ends) and plain not in self.model.coefficients
-        return Symbol(
-            f"({quoted(edge.source)} {'<->' if edge.bidirected else '->'} {quoted(edge.target)})",
-            rf"\{letter}_{{{self._subscript(*ends)}}}",
-            plain if is_plain else f"{letter}({','.join(map(quoted, ends))})",
-        )
+        text = f"({self.spelling(name)})" if self.model.notation == "lavaan" else expression_text(Name(name))
+        return self._greek(letter, ends, text, plain if is_plain else f"{letter}({','.join(map(quoted, ends))})")
 
-    def _subscript(self, *names: str) -> str:
-        comma = self._comma if all(len(name) == 1 for name in names) else ","
-        return comma.join(map(latex_name, names))
+    def _greek(self, letter: str, names: Sequence[str], text: str, name: str | None = None) -> Symbol:
+        comma = self._comma if all(len(part) == 1 for part in names) else ","
+        latex = rf"\{letter}_{{{comma.join(map(latex_name, names))}}}"
+        return Symbol(text, latex, name, f"&{letter};<sub>{html_text(comma.join(names))}</sub>")

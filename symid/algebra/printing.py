@@ -1,4 +1,4 @@
-"""Polynomials and rational functions as text in the claim grammar, as LaTeX, and as SymPy expressions.
+"""Polynomials and rational functions as text in the claim grammar, as LaTeX, as HTML and in SymPy.
 
 >>> from symid.algebra.symbolic import Symbolic
 >>> a, b, c = Symbolic(3).variables
@@ -7,29 +7,39 @@
 c - b^2/a | c - \\frac{b^{2}}{a} | c - b**2/a
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from symid.algebra.fields import Rational
 from symid.algebra.symbolic import Polynomial, RationalFunction
+from symid.markup import html_text
 
 # Longer polynomials are not factored: nobody reads them, and FLINT cannot be interrupted.
 _MAX_FACTORED_TERMS = 400
+_HTML_FRACTION = (
+    '<span style="display:inline-block;vertical-align:middle;text-align:center">'
+    '<span style="display:block;border-bottom:1px solid">{}</span><span style="display:block">{}</span></span>'
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Symbol:
-    """A variable in each notation; `name`, if given, replaces `text` in SymPy."""
+    """A variable in each notation; where given, `name` replaces `text` in SymPy and `markup` in HTML."""
 
     text: str
     latex: str
     name: str | None = None
+    markup: str | None = None
 
     @property
     def size(self) -> int:
         return 1
+
+    @property
+    def html(self) -> str:
+        return self.markup or html_text(self.text)
 
     @property
     def sympy(self) -> Any:
@@ -56,6 +66,10 @@ class Minor:
     def latex(self) -> str:
         body = r" \\ ".join(" & ".join(entry.latex for entry in row) for row in self.rows)
         return rf"\left|\begin{{array}}{{{'c' * len(self.rows)}}} {body} \end{{array}}\right|"
+
+    @property
+    def html(self) -> str:
+        return html_text(self.text)
 
     @property
     def sympy(self) -> Any:
@@ -95,6 +109,19 @@ class Shown:
         return self._signed(map(_product_latex, self.terms))
 
     @property
+    def html(self) -> str:
+        return self._signed(map(_product_html, self.terms), minus="−")
+
+    @property
+    def symbols(self) -> Iterator[Symbol]:
+        for term in self.terms:
+            for base, _ in term.powers:
+                if isinstance(base, Minor):
+                    yield from (symbol for row in base.rows for entry in row for symbol in entry.symbols)
+                else:
+                    yield from base.symbols if isinstance(base, Shown) else [base]
+
+    @property
     def sympy(self) -> Any:
         from sympy import Add, Mul, Rational
 
@@ -108,9 +135,9 @@ class Shown:
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex}$"
 
-    def _signed(self, magnitudes: Iterable[str]) -> str:
-        line = "".join(f" {'-' if term.number < 0 else '+'} {size}" for term, size in zip(self.terms, magnitudes))
-        return ("-" if line.startswith(" -") else "") + line[3:] or "0"
+    def _signed(self, magnitudes: Iterable[str], minus: str = "-") -> str:
+        line = "".join(f" {minus if term.number < 0 else '+'} {size}" for term, size in zip(self.terms, magnitudes))
+        return (minus if line[1:2] == minus else "") + line[3:] or "0"
 
 
 def product(number: Rational, powers: Iterable[tuple[Shown, int]]) -> Product:
@@ -138,20 +165,30 @@ def _product_text(term: Product) -> str:
 
 
 def _product_latex(term: Product) -> str:
+    above, below = _stacked(term, lambda base: base.latex, r"\left({}\right)", "^{{{}}}", r"\,")
+    return rf"\frac{{{above}}}{{{below}}}" if below else above
+
+
+def _product_html(term: Product) -> str:
+    above, below = _stacked(term, lambda base: base.html, "({})", "<sup>{}</sup>", "&thinsp;")
+    return _HTML_FRACTION.format(above, below) if below else above
+
+
+def _stacked(term: Product, write: Callable[[Any], str], brackets: str, raised: str, times: str) -> tuple[str, str]:
+    """What stands above and below a fraction bar; the second is empty if there is no bar."""
     has_bar = term.number.denominator != 1 or any(power < 0 for _, power in term.powers)
 
     def side(number: int, sign: int) -> str:
         powers = [(base, abs(power)) for base, power in term.powers if power * sign > 0]
         if has_bar and number == 1 and len(powers) == 1 and powers[0][1] == 1:
-            return powers[0][0].latex
+            return write(powers[0][0])
         factors = [
-            (rf"\left({base.latex}\right)" if isinstance(base, Shown) else base.latex) + f"^{{{power}}}" * (power != 1)
+            (brackets if isinstance(base, Shown) else "{}").format(write(base)) + raised.format(power) * (power != 1)
             for base, power in powers
         ]
-        return r"\,".join([str(number)] * (number != 1) + factors) or "1"
+        return times.join([str(number)] * (number != 1) + factors)
 
-    above = side(abs(term.number.numerator), 1)
-    return rf"\frac{{{above}}}{{{side(term.number.denominator, -1)}}}" if has_bar else above
+    return side(abs(term.number.numerator), 1) or "1", side(term.number.denominator, -1)
 
 
 def expanded(polynomial: Polynomial, symbols: Sequence[Symbol]) -> Shown:
@@ -176,7 +213,7 @@ def arrange(value: RationalFunction | Polynomial, symbols: Sequence[Symbol]) -> 
     if not value.denominator.is_constant() and len(value.numerator) <= _MAX_FACTORED_TERMS:
         whole, rest = divmod(value.numerator, value.denominator)
         if not whole.is_zero():
-            split = Shown(arrange(whole, symbols).terms + _quotient(rest, value.denominator, symbols).terms)
+            split = Shown(arrange(whole, symbols).terms + _quotient(rest, value.denominator, symbols, True).terms)
             if split.size < best.size:
                 return split
     return best
@@ -225,13 +262,16 @@ def _shorter_factors(polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial
     return number, powers
 
 
-def _quotient(numerator: Polynomial, denominator: Polynomial, symbols: Sequence[Symbol]) -> Shown:
+def _quotient(
+    numerator: Polynomial, denominator: Polynomial, symbols: Sequence[Symbol], keep_minus: bool = False
+) -> Shown:
+    """Unless `keep_minus`, a leading minus sign moves into a factor that is a difference."""
     if numerator.is_zero():
         return Shown(())
     (top, above), (bottom, below) = _shorter_factors(numerator), _shorter_factors(denominator)
     number = Fraction(top, bottom)
     for i, (base, power) in enumerate(above):
-        if number < 0 and power % 2 and any(c < 0 for c in base.coeffs()):
+        if number < 0 and not keep_minus and power % 2 and any(c < 0 for c in base.coeffs()):
             number, above[i] = -number, (-base, power)
     if not below and abs(number) == 1 and len(above) == 1 and above[0][1] == 1:
         return expanded(above[0][0] * int(number), symbols)

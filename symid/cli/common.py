@@ -112,8 +112,12 @@ def emit_document(content: str | bytes) -> None:
         sys.stdout.buffer.write(content if isinstance(content, bytes) else content.removesuffix("\n").encode() + b"\n")
 
 
+def json_text(data: object) -> str:
+    return json.dumps(data, indent=2, allow_nan=False)
+
+
 def emit_json(data: object) -> None:
-    emit_document(json.dumps(data, indent=2, allow_nan=False))
+    emit_document(json_text(data))
 
 
 @contextmanager

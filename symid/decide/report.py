@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symid.algebra.formula import Formula
 from symid.algebra.program import Program
@@ -36,6 +36,11 @@ class Verdict:
     def trades_off(self) -> tuple[str, ...]:
         """The other edges that an `unidentifiable` one trades off with."""
         return tuple(name for name in self.group if name != self.name)
+
+    def __str__(self) -> str:
+        from symid.display.report import verdict_text
+
+        return verdict_text(self)
 
 
 class Derivation(NamedTuple):
@@ -73,6 +78,40 @@ class Report(Mapping[str, Verdict]):
     @property
     def counts(self) -> Counter[Status]:
         return Counter(verdict.status for verdict in self.verdicts.values())
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each target."""
+        return self._view().frame()
+
+    def to_json(self) -> dict[str, Any]:
+        """The data that `symid identify --json` prints."""
+        return self._view().json()
+
+    def to_latex(self) -> str:
+        """A whole LaTeX document."""
+        return self._view().latex()
+
+    def __str__(self) -> str:
+        return self._view().text()
+
+    def __repr__(self) -> str:
+        from symid.display.report import summary
+
+        return f"<Report on {summary(self)}>"
+
+    def _repr_html_(self) -> str:
+        return self._view().html()
+
+    def _view(self) -> Any:
+        from symid.display.report import ReportView
+
+        return ReportView(self)
+
+    def certificate(self, timeout: float | None = 60) -> dict[str, Any]:
+        """Plain JSON data for `symid.check`. `timeout` limits the search for the second solutions that it may need."""
+        from symid.decide.certify import certify
+
+        return certify(self, timeout)
 
     def __getitem__(self, spelling: str) -> Verdict:
         if spelling in self.verdicts:

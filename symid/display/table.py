@@ -32,18 +32,26 @@ class Table:
 
         return "\n".join("  ".join(padded(*item) for item in enumerate(line)).rstrip() for line in lines)
 
-    def html(self) -> str:
+    def html(self, raw: Collection[int] = ()) -> str:
+        """Cells in the `raw` columns are HTML already."""
+
         def line(tag: str, row: Sequence[str]) -> str:
             sides = ("right" if column in self.right else "left" for column in range(len(row)))
-            cells = (f'<{tag} style="text-align:{side}">{html_text(cell)}</{tag}>' for side, cell in zip(sides, row))
+            safe = (cell if tag == "td" and column in raw else html_text(cell) for column, cell in enumerate(row))
+            cells = (f'<{tag} style="text-align:{side}">{cell}</{tag}>' for side, cell in zip(sides, safe))
             return f"<tr>{''.join(cells)}</tr>"
 
         body = "\n".join(line("td", row) for row in self.rows)
         return verbatim_html(f"<table>\n<thead>{line('th', self.header)}</thead>\n<tbody>\n{body}\n</tbody>\n</table>")
 
-    def latex(self, raw: Collection[int] = ()) -> str:
-        """A `longtable` with `booktabs` rules. Cells in the `raw` columns are LaTeX already."""
+    def latex(self, raw: Collection[int] = (), last_width: str | None = None) -> str:
+        """A `longtable` with `booktabs` rules. Cells in the `raw` columns are LaTeX already.
+
+        With a `last_width`, the last column breaks its lines at that width.
+        """
         sides = "".join("r" if column in self.right else "l" for column in range(len(self.header)))
+        if last_width:
+            sides = sides[:-1] + rf">{{\raggedright\arraybackslash}}p{{{last_width}}}"
         header = " & ".join(map(latex_text, self.header))
         rows = (" & ".join(c if i in raw else latex_text(c) for i, c in enumerate(row)) + r" \\" for row in self.rows)
         head = [rf"\begin{{longtable}}{{{sides}}}", r"\toprule", header + r" \\", r"\midrule", r"\endhead"]

@@ -1,0 +1,73 @@
+"""symid identify"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from symid.cli.common import (
+    Engine,
+    EngineOption,
+    JsonOption,
+    LatexOption,
+    ModelSource,
+    SeedOption,
+    TimeoutOption,
+    at_most_one,
+    check_output,
+    emit,
+    emit_document,
+    json_text,
+    progress,
+    reads_model,
+    write_file,
+)
+from symid.decide.identify import identify
+from symid.display.report import ReportView
+from symid.model.verdicts import Status
+
+_Targets = Annotated[
+    list[str] | None,
+    typer.Option("--target", metavar="NAME", help="An edge, a label or a function such as 'total(x, y)'; repeatable."),
+]
+_Certificate = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a proof for `symid check`.")]
+_Strict = Annotated[
+    bool, typer.Option("--strict", help="Exit 1 if a target is finite or unidentifiable, and 3 if one is not settled.")
+]
+_Steps = Annotated[bool, typer.Option("--steps", help="List every step, even of the largest formulas.")]
+
+
+@reads_model
+def command(
+    source: ModelSource,
+    targets: _Targets = None,
+    certificate: _Certificate = None,
+    strict: _Strict = False,
+    steps: _Steps = False,
+    as_json: JsonOption = False,
+    latex: LatexOption = False,
+    engine: EngineOption = Engine.AUTO,
+    timeout: TimeoutOption = 60,
+    seed: SeedOption = 0,
+) -> None:
+    """Decide which parameters the covariance matrix determines, with a formula for each."""
+    at_most_one(json=as_json, latex=latex)
+    at_most_one(json=as_json, steps=steps)
+    if certificate:
+        check_output(certificate, [source.path])
+    with progress() as say:
+        report = identify(source.read(), targets or None, engine.value, timeout, seed, say)
+        if certificate:
+            from symid.certificates import certificate_text
+
+            say("writing the certificate")
+            write_file(certificate, certificate_text(report.certificate()), [source.path])
+        say("writing the formulas")
+        view = ReportView(report, full=steps)
+        content = json_text(view.json()) if as_json else view.latex() if latex else view.text()
+    (emit_document if as_json or latex else emit)(content)
+    counts = report.counts
+    if strict and (counts[Status.FINITE] or counts[Status.UNIDENTIFIABLE]):
+        raise typer.Exit(1)
+    if strict and counts[Status.LOCAL]:
+        raise typer.Exit(3)

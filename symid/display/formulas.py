@@ -1,0 +1,154 @@
+"""Many formulas of one program: a short line for each in a table, and the longer steps beneath it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from symid.algebra.formula import Formula
+from symid.algebra.listing import Listing
+from symid.algebra.notation import Notation
+from symid.algebra.printing import Shown, Symbol
+from symid.algebra.program import Program
+from symid.algebra.written import Assignment, Step, Summary, System, claim_text, definitions
+from symid.markup import html_text, latex_lines, latex_name, latex_text, printable
+from symid.model import Model
+
+_CELL_SIZE = 20
+
+
+class Cell(NamedTuple):
+    """One table cell in each notation."""
+
+    text: str
+    latex: str
+    html: str
+
+    @staticmethod
+    def words(text: str) -> "Cell":
+        return Cell(text, latex_text(text), html_text(text))
+
+
+class Section(NamedTuple):
+    """A titled list under a table. `mathematics` gives the lines in LaTeX, if they are not plain words."""
+
+    title: str
+    lines: Sequence[str]
+    mathematics: Sequence[str] | None = None
+
+    def __str__(self) -> str:
+        return "\n".join([self.title, *(f"  {printable(line)}" for line in self.lines)])
+
+    @property
+    def latex(self) -> str:
+        body = latex_lines(self.mathematics) if self.mathematics else "\n\n".join(map(latex_text, self.lines))
+        return f"\\subsection*{{{latex_text(self.title)}}}\n{body}"
+
+    @property
+    def html(self) -> str:
+        body = "\n".join(map(html_text, self.lines))
+        title = f"<summary>{html_text(self.title)}</summary>"
+        return f'<details open>{title}<pre style="white-space:pre-wrap">{body}</pre></details>'
+
+
+class FormulaSheet:
+    """Formulas by target; those of the names in `squares` give the square. `full` lists even the largest steps.
+
+    >>> import symid
+    >>> model = symid.parse("z -> x -> y; x <-> y")
+    >>> sheet = FormulaSheet(model, symid.lfhtc(model).formulas)
+    >>> print(sheet.cell("x -> y"), *sheet.sections(), sep="\\n")
+    cov(z,y)/cov(z,x)
+    Must not vanish
+      var(z)
+      cov(z,x)
+    """
+
+    def __init__(
+        self, model: Model, formulas: Mapping[str, Formula], squares: Collection[str] = (), full: bool = False
+    ) -> None:
+        self.notation, self._squares = Notation(model), squares
+        program = next((formula.program for formula in formulas.values()), Program())
+        self._registers = {name: formula.register for name, formula in formulas.items()}
+        self._heads = {name: self._head(name) for name in formulas}
+        parameters = [(name, register) for name, register in self._registers.items() if name not in squares]
+        self._listing = Listing(self.notation, program, parameters, full)
+        self._steps = self._listing.steps((self._heads[name], r) for name, r in self._registers.items()) or []
+        self._step_of: dict[Symbol, Step] = {}
+        for step in self._steps:
+            heads = [step.unknowns[i] for i in step.wanted] if isinstance(step, System) else [step.head]
+            self._step_of |= dict.fromkeys(heads, step)
+
+    def cell(self, name: str) -> str:
+        return self.cells(name).text
+
+    def cells(self, name: str) -> Cell:
+        """The formula if it is short, and otherwise where to find it."""
+        head = self._heads[name]
+        step = self._step_of[head]
+        if isinstance(step, Summary):
+            return Cell.words(f"{'its square is ' * (name in self._squares)}from {step.description}")
+        if isinstance(step, System) or not self._fits(step):
+            where = f"system {step.name.text}" if isinstance(step, System) else "the steps"
+            return Cell.words(f"{'for its square, ' * (name in self._squares)}see {where} below")
+        text, latex, html = (
+            (f"{left} = " if name in self._squares else "") + right
+            for left, right in zip((head.text, head.latex, head.html), _notations(step.value))
+        )
+        return Cell(text, rf"$\displaystyle {latex}$", html)
+
+    def claim(self, name: str) -> str | None:
+        """The formula in the claim grammar, in terms of Sigma and the other targets; None if it is too large."""
+        head = self._heads[name]
+        return claim_text(head, self._definitions, self._given) if head in self._definitions else None
+
+    def denominators(self, name: str) -> Sequence[Shown]:
+        """Of the target's own step."""
+        return self._step_of[self._heads[name]].denominators
+
+    def sections(self) -> list[Section]:
+        """The steps that the table does not show, and what must not vanish."""
+        heads = set(self._heads.values())
+        below = [
+            step for step in self._steps if isinstance(step, System) or step.head not in heads or not self._fits(step)
+        ]
+        lines = [line for step in below for line in step.text.split("\n")]
+        steps = Section("Steps", lines, [line for step in below for line in step.latex])
+        explicit = [step for step in self._steps if isinstance(step, Assignment)]
+        factors = list(dict.fromkeys(factor for step in explicit for factor in step.denominators))
+        words = ["the determinant of each linear system"] * (len(explicit) < len(self._steps))
+        nonzero = Section(
+            "Must not vanish",
+            [*(factor.text for factor in factors), *words],
+            [*(factor.latex for factor in factors), *(rf"\text{{{line}}}" for line in words)],
+        )
+        return [section for section in (steps, nonzero) if section.lines]
+
+    @property
+    def is_abridged(self) -> bool:
+        return any(isinstance(step, Summary) for step in self._steps)
+
+    @cached_property
+    def _definitions(self) -> dict[Symbol, Shown]:
+        return definitions(self._steps)
+
+    @cached_property
+    def _given(self) -> set[Symbol]:
+        return {head for name, head in self._heads.items() if name in self.notation.model.coefficients}
+
+    @staticmethod
+    def _fits(step: Assignment | Summary) -> bool:
+        return isinstance(step, Summary) or step.value.size <= _CELL_SIZE
+
+    def _head(self, name: str) -> Symbol:
+        model = self.notation.model
+        if name in model.coefficients or name in model.definitions:
+            head = self.notation.parameter(name)
+        else:
+            head = Symbol(f"({name})", f"({latex_name(name)})")
+        if name not in self._squares:
+            return head
+        return Symbol(f"{head.text}^2", f"{head.latex}^{{2}}", markup=f"{head.html}<sup>2</sup>")
+
+
+def _notations(value: Shown) -> tuple[str, str, str]:
+    return value.text, value.latex, value.html
