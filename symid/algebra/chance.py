@@ -9,7 +9,7 @@ probability below 4 w / 2^b. docs/certificates.md has the derivation.
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache
-from math import ceil, lcm
+from math import ceil, inf, lcm
 from random import Random
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from flint import fmpz
 
 from symid.algebra.fields import Modular
 from symid.algebra.program import Program, Solve, Sum, Term, inputs
+from symid.errors import TooLarge
 from symid.model import Model
 
 SECURITY_BITS = 64
@@ -79,11 +80,13 @@ def model_weight(model: Model) -> int:
     return (2 * size + 4) * (entry + size.bit_length() + 1)
 
 
-def program_weight(program: Program, outputs: Iterable[int], base: int, given: Mapping[int, object]) -> int:
+def program_weight(
+    program: Program, outputs: Iterable[int], base: int, given: Mapping[int, object], max_bits: float = inf
+) -> int:
     """The same bound for the values of `outputs`, if `base` holds for Sigma and the registers in `given`.
 
     Operations are taken in layers by depth. All values up to a layer share one denominator, and a layer
-    multiplies the weight by its highest degree in the earlier values.
+    multiplies the weight by its highest degree in the earlier values. Raises TooLarge past 2^max_bits.
     """
     depths: dict[int, int] = {}
     sums: dict[int, list[tuple[Term, ...]]] = {}
@@ -104,8 +107,10 @@ def program_weight(program: Program, outputs: Iterable[int], base: int, given: M
         degree = max([len(registers) for _, registers in terms], default=0)
         solved = sum(size * (weight + size.bit_length()) for size in sizes.get(depth, ()))
         weight = max(degree, 1) * weight + (scale * (len(terms) + 1)).bit_length() + solved
+        if weight.bit_length() > max_bits:
+            raise TooLarge(f"the program is so deep that its test needs a prime of more than {max_bits:,} bits")
     return weight
 
 
 def _largest(numbers: Iterable[Fraction | int]) -> int:
-    return max((ceil(abs(number)) for number in numbers), default=0)
+    return max((-(-abs(n.numerator) // n.denominator) for n in numbers), default=0)

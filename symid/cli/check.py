@@ -1,0 +1,76 @@
+"""symid check"""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from symid.certificates import certificate_text, check, read_certificate
+from symid.cli.common import JsonOption, ModelSource, emit, emit_json, progress, reads_model, write_file
+from symid.errors import CertificateError, SymidError, UsageError
+
+_EXIT_CODES = {"ok": 0, "failed": 1, "error": 2, "open": 3}
+
+
+@reads_model
+def command(
+    source: ModelSource,
+    certificate: Annotated[
+        Path | None, typer.Argument(metavar="[CERTIFICATE]", help="From `symid identify --certificate`.")
+    ] = None,
+    exact: Annotated[bool, typer.Option("--exact", help="Repeat random tests by symbolic expansion.")] = False,
+    write_missing: Annotated[
+        bool, typer.Option("--write-missing", help="Create the certificates that proof files name but lack.")
+    ] = False,
+    as_json: JsonOption = False,
+    timeout: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="For each certificate or claim.")] = 300,
+) -> None:
+    """Check a certificate against its model; or give a folder of proof files, or one of them, in place of MODEL."""
+    if certificate is None:
+        raise typer.Exit(_replay(Path(source.path), exact, write_missing, as_json, timeout))
+    if write_missing:
+        raise UsageError("--write-missing is for proof files; `symid identify --certificate` writes one certificate")
+    model, data = source.read(), read_certificate(certificate)
+    try:
+        with progress():
+            checked = check(data, model, exact=exact, timeout=timeout)
+    except CertificateError as error:
+        if as_json:
+            emit_json({"accepted": False, "reason": str(error)})
+        raise CertificateError(f"rejected: {error}") from None
+    emit_json(checked.to_json()) if as_json else emit(checked)
+    raise typer.Exit(0 if checked.complete else 3)
+
+
+def _replay(path: Path, exact: bool, write_missing: bool, as_json: bool, timeout: float) -> int:
+    from symid.verify.proofs import proof_files, replay, worst
+
+    if str(path) == "-" or (path.is_file() and path.suffix.lower() != ".toml"):
+        raise UsageError("give a model and its certificate, or a folder of proof files (*.toml)")
+    replays = []
+    with progress() as say:
+        for file in proof_files(path):
+            say(str(file))
+            if write_missing:
+                _write_missing(file, timeout)
+            replays.append(replay(file, exact, timeout))
+    outcome = worst(item.outcome for item in replays)
+    if as_json:
+        emit_json({"outcome": outcome, "proofs": [item.to_json() for item in replays]})
+    else:
+        counts = Counter(item.outcome for item in replays)
+        emit("\n".join([*map(str, replays), f"Proof files: {', '.join(f'{n} {word}' for word, n in counts.items())}."]))
+    return _EXIT_CODES[outcome]
+
+
+def _write_missing(file: Path, timeout: float) -> None:
+    from symid.decide.identify import identify
+    from symid.verify.proofs import read_proof
+
+    proof = None
+    with suppress(SymidError, OSError):  # the replay reports an unreadable file
+        proof = read_proof(file)
+    if proof and proof.certificate and not proof.certificate.exists():
+        write_file(proof.certificate, certificate_text(identify(proof.model, timeout=timeout).certificate(timeout)))

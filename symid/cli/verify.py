@@ -1,0 +1,24 @@
+"""symid verify"""
+
+from typing import Annotated
+
+import typer
+
+from symid.cli.common import Engine, EngineOption, JsonOption, TimeoutOption, emit, emit_json, progress, reads_model
+from symid.model import Model
+from symid.verify.verify import verify
+
+
+@reads_model
+def command(
+    model: Model,
+    claim: Annotated[str, typer.Argument(metavar="CLAIM", help="Such as 'x -> y = cov(z,y)/cov(z,x)', in quotes.")],
+    as_json: JsonOption = False,
+    engine: EngineOption = Engine.AUTO,
+    timeout: TimeoutOption = 60,
+) -> None:
+    """Prove or refute a formula, a constraint, a rank, a status or an LF-HTC triple."""
+    with progress():
+        result = verify(model, claim, engine=engine, timeout=timeout)
+    emit_json({"claim": claim, **result.to_json()}) if as_json else emit(result)
+    raise typer.Exit({True: 0, False: 1, None: 3}[result.holds])

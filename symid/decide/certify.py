@@ -1,0 +1,217 @@
+"""Write a report's certificate: everything that the checker would otherwise have to search for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from flint import nmod_mat, nmod_poly
+
+from symid.algebra.chance import WORD_BITS
+from symid.algebra.fields import Rational
+from symid.algebra.point import Point
+from symid.algebra.program import Entry, Operation, Part, Program, Row, Solve, Sum, inputs
+from symid.algebra.steps import Form, LinearStep
+from symid.certificates import format as stored
+from symid.certificates.checker import read_target
+from symid.certificates.solutions import Values, changed_by_flip, count_values, hashed_point, point_modulo
+from symid.certificates.steps import Established
+from symid.certificates.trials import Trials
+from symid.criteria.separators import trek_separator
+from symid.deadline import Deadline
+from symid.decide.report import Report
+from symid.errors import OutOfTime, TooLarge
+from symid.limits import MAX_SOLUTIONS
+from symid.model import Graph, Model
+from symid.model.expression import Expression
+from symid.model.verdicts import Status
+
+# Past this many parameters without steps, the dimension is claimed only if some verdict needs the rank test anyway.
+_DIMENSION_COLUMNS = 500
+_WITH_FORMULA = (Status.RATIONAL, Status.SIGN)
+
+
+def certify(report: Report, timeout: float | None) -> dict[str, Any]:
+    """The certificate as plain JSON data. `timeout` limits the search for second solutions."""
+    model, deadline, digest = report.model, Deadline(timeout), stored.model_digest(report.model)
+    known = Established(model)
+    steps = [_step(model.graph, proof, known) for proof in report.derivation.proofs]
+    targets = {name: read_target(model, name) for name in report}
+    claims = {name: stored.Claim(name, verdict.status) for name, verdict in report.items()}
+
+    registers = {}
+    for name, verdict in report.items():
+        if verdict.status is Status.FINITE:
+            claims[name].degree_at_least = verdict.degree
+        elif verdict.status is Status.RATIONAL and known.determines(targets[name]):
+            continue
+        elif verdict.formula is not None:
+            registers[name] = verdict.formula.register
+        elif verdict.status in _WITH_FORMULA:
+            _weaken(claims[name])
+    program, moved = _slice(report.derivation.program, list(registers.values()), known)
+    for name, register in registers.items():
+        claims[name].formula = moved[register]
+
+    flips, left = _flips(model, {name: targets[name] for name, c in claims.items() if c.status is Status.SIGN})
+    wanted = dict.fromkeys(left, Values(2, False))
+    wanted |= {name: Values(c.degree_at_least, True) for name, c in claims.items() if c.degree_at_least}
+    rational = [name for name, v in report.items() if v.status is Status.RATIONAL and name not in report.functions]
+    held = sorted(known.parameters.union(filter(None, (model.coefficients[name].parameter for name in rational))))
+    points = (hashed_point(model, digest, index) for index in (0, 1))
+    solutions, short = _solutions(points, held, {name: targets[name] for name in wanted}, wanted, deadline)
+    for name in short:
+        _weaken(claims[name])
+
+    needs_ranks = any(claim.status not in _WITH_FORMULA for claim in claims.values())
+    small = len(model.parameters) - len(known.parameters) <= _DIMENSION_COLUMNS
+    dimension = report.dimension if needs_ranks or small else None
+    head = stored.FORMAT, stored.VERSION, digest
+    return stored.to_data(stored.Certificate(*head, list(claims.values()), dimension, steps, program, flips, solutions))
+
+
+def _weaken(claim: stored.Claim) -> None:
+    """Claim only finitely many values, and record what the report said."""
+    reported: Any = claim.status.value
+    claim.status, claim.reported, claim.degree_at_least = Status.LOCAL, reported, None
+
+
+def _step(graph: Graph, proof: LinearStep | tuple[int, int], known: Established) -> stored.Linear | stored.Residuals:
+    names, size = graph.names, graph.size
+    if not isinstance(proof, LinearStep):
+        known.add(graph.errors[proof[0]][proof[1]].coefficient)
+        return stored.Residuals((names[proof[0]], names[proof[1]]))
+
+    def form(form: Form) -> stored.Form:
+        return [names[v] for v in (form.node, *form.removed)]
+
+    def vertex(v: int) -> stored.Vertex:
+        return (
+            ("node", names[v]) if v < size else ("error", names[v - size]) if v < 2 * size else ("form", v - 2 * size)
+        )
+
+    for parent in proof.parents:
+        known.add(graph.incoming[proof.outcome.node][parent].coefficient)
+    # A separator is never larger than the nuisance set, so without one there is nothing to find.
+    left, right = trek_separator(graph, proof.rows, [*proof.nuisance, proof.residual]) if proof.nuisance else ((), ())
+    return stored.Linear(
+        form(proof.outcome),
+        [names[parent] for parent in proof.parents],
+        [*map(form, proof.rows)],
+        [*map(form, proof.nuisance)],
+        [*map(vertex, left)],
+        [*map(vertex, right)],
+    )
+
+
+def _slice(program: Program, outputs: list[int], known: Established) -> tuple[list[stored.Operation], dict[int, int]]:
+    """The operations behind `outputs`, and each one's new register.
+
+    A coefficient that later operations use becomes a lemma, which keeps the error bound, and so the prime, small.
+    """
+    model = known.model
+    named = {
+        r: name for r, name in program.names.items() if name in model.coefficients and name not in model.definitions
+    }
+    proved = {r: name for r, name in named.items() if known.has(model.coefficients[name])}
+    needed = program.needed(outputs, proved)
+    used = {source for register in needed for source in inputs(program.operations[register])}
+    operations: list[stored.Operation] = []
+    moved: dict[int, int] = {}
+    positions: dict[str, int] = {}
+    for register in sorted(proved.keys() & used.union(outputs)):
+        if (name := proved[register]) not in positions:
+            positions[name] = len(operations)
+            operations.append(stored.Known(name))
+        moved[register] = positions[name]
+    computed = dict(moved)
+    for register in needed:
+        computed[register] = moved[register] = len(operations)
+        operations.append(_operation(program.operations[register], moved, model))
+        if register in named and register in used:
+            moved[register] = len(operations)
+            operations.append(stored.Equals(computed[register], named[register]))
+    return operations, computed
+
+
+def _operation(operation: Operation, moved: Mapping[int, int], model: Model) -> stored.Operation:
+    def rows(part: Sequence[Row]) -> list[stored.Row]:
+        return [(list(row.columns), [moved[register] for register in row.registers]) for row in part]
+
+    match operation:
+        case Entry(row, column):
+            return stored.Sigma(model.observed[row], model.observed[column])
+        case Sum(terms):
+            return stored.Sum([(_number(n), [moved[r] for r in registers]) for n, registers in terms])
+        case Solve():
+            return stored.Solve(operation.width, rows(operation.rows), rows(operation.rules))
+        case Part(solve, row, column):
+            return stored.Part(moved[solve], row, column)
+
+
+def _number(value: Rational) -> int | str:
+    """As text unless every JSON reader keeps it exact."""
+    return int(value) if value.denominator == 1 and abs(value.numerator) < 2**53 else str(value)
+
+
+def _flips(model: Model, targets: dict[str, Expression]) -> tuple[list[list[str]], list[str]]:
+    """Sets of latents whose change of sign negates targets, and the targets that none negates.
+
+    The sets that leave the model as it is form a vector space over the field of two elements.
+    """
+    if not targets or not model.latent:
+        return [], list(targets)
+    crossings: dict[str | None, list[list[int]]] = {None: [[0] * len(model.latent)]}
+    for edge in model.edges:
+        crossing = [int((edge.source == h) != (edge.target == h)) for h in model.latent]
+        for name in [*(name for name, _ in edge.coefficient.terms), *[None] * bool(edge.coefficient.constant)]:
+            crossings.setdefault(name, []).append(crossing)
+    equations = {tuple(a ^ b for a, b in zip(rows[0], row)) for rows in crossings.values() for row in rows}
+    basis, nullity = nmod_mat([list(row) for row in sorted(equations)], 2).nullspace()
+    point, flips = Trials(model, Deadline()).point(WORD_BITS), []
+    for column in range(nullity):
+        flip = [h for row, h in enumerate(model.latent) if basis[row, column]]
+        if changed := changed_by_flip(flip, targets, point):
+            flips.append(flip)
+            targets = {name: target for name, target in targets.items() if name not in changed}
+    return flips, list(targets)
+
+
+def _solutions(
+    points: Iterable[Point],
+    held: list[str],
+    targets: Mapping[str, Expression],
+    wanted: Mapping[str, Values],
+    deadline: Deadline,
+) -> tuple[tuple[stored.Solutions, stored.Solutions] | None, list[str]]:
+    """Solutions at both hashed points, and the targets that they give too few values. `held` are rational."""
+    if not targets:
+        return None, []
+    try:
+        (first, short), (second, also) = (_enough_solutions(at, held, targets, wanted, deadline) for at in points)
+    except (OutOfTime, TooLarge, ArithmeticError):
+        return None, list(targets)
+    short |= also
+    return (first, second) if len(short) < len(targets) else None, [name for name in targets if name in short]
+
+
+def _enough_solutions(
+    point: Point, held: list[str], targets: Mapping[str, Expression], wanted: Mapping[str, Values], deadline: Deadline
+) -> tuple[stored.Solutions, set[str]]:
+    """Of the whole fibre, only those irreducible factors that give some target a value that it still needs."""
+    from symid.decide.fibre import fibre_points
+
+    whole, values = fibre_points(point, deadline, held)
+    modulus, found = nmod_poly([1], whole.modulus()), dict.fromkeys(targets, Values(1, False))
+    short = dict(targets)
+    for factor in sorted((f for f, _ in whole.factor()[1]), key=lambda f: (f.degree(), [*map(int, f.coeffs())])):
+        if not short or (larger := modulus * factor).degree() > MAX_SOLUTIONS:
+            break
+        counts = count_values(short, point, point_modulo(point.model, larger, values), deadline)
+        if any(counts[name] != found[name] for name in short):
+            modulus, found = larger, counts
+            short = {name: t for name, t in short.items() if any(a < b for a, b in zip(counts[name], wanted[name]))}
+
+    def text(polynomial: nmod_poly) -> str:
+        return " ".join(map(str, polynomial.coeffs())) or "0"
+
+    written = {name: text(values[name] % modulus) for name in sorted(point.values)}
+    return stored.Solutions(text(modulus), written), set(short)
