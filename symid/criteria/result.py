@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symid.algebra.formula import Formula
 from symid.algebra.steps import Known
@@ -24,6 +24,13 @@ class Step(NamedTuple):
     edges: tuple[str, ...]
     half_treks: tuple[HalfTrek, ...]
     needs: tuple[str, ...]
+
+    @classmethod
+    def of(cls, triple: Triple) -> "Step":
+        graph = triple.graph
+        y, z, h = (names(graph, nodes) for nodes in (triple.y, triple.z, triple.h))
+        edges = tuple(edge.name for p, edge in graph.incoming[triple.node].items() if p < graph.n_observed)
+        return cls(graph.names[triple.node], y, z, h, edges, half_treks(triple), needs(triple))
 
 
 class LfhtcResult:
@@ -52,19 +59,7 @@ class LfhtcResult:
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
-        graph = self.model.graph
-        return tuple(
-            Step(
-                graph.names[triple.node],
-                y=names(graph, triple.y),
-                z=names(graph, triple.z),
-                h=names(graph, triple.h),
-                edges=tuple(edge.name for p, edge in graph.incoming[triple.node].items() if p < graph.n_observed),
-                half_treks=half_treks(triple),
-                needs=needs(triple),
-            )
-            for triple in self.triples
-        )
+        return tuple(map(Step.of, self.triples))
 
     @cached_property
     def formulas(self) -> Mapping[str, Formula]:
@@ -76,6 +71,17 @@ class LfhtcResult:
     def __repr__(self) -> str:
         shown, late = len(self.identified), ", out of time" if self.timed_out else ""
         return f"<LfhtcResult: {shown} of {shown + len(self.not_shown)} paths identified{late}>"
+
+    def __str__(self) -> str:
+        return self._view().text()
+
+    def _repr_html_(self) -> str:
+        return self._view().html()
+
+    def _view(self) -> Any:
+        from symid.display.lfhtc import LfhtcView
+
+        return LfhtcView(self)
 
 
 def lfhtc(

@@ -1,0 +1,105 @@
+"""All graphs on some observed nodes up to isomorphism, edge by edge, under a fixed latent structure.
+
+With n observed nodes, bit n a + b of a graph is the path a -> b, and bit n (n + a) + b is a <-> b for a < b.
+BLISS, through igraph, only tells whether two graphs are isomorphic. Which graph stands for its class, and the order
+of the classes, do not depend on its labelling, so a stored census can be resumed under another release of igraph.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from symid.errors import TooLarge
+from symid.limits import MAX_CENSUS_ROW
+from symid.model.graph import members, reach
+
+Pair = tuple[int, int]
+
+
+def edges_of(graph: int, size: int) -> tuple[list[Pair], list[Pair]]:
+    """The paths and the bidirected edges."""
+    covariances, paths = divmod(graph, 1 << size * size)
+    return [divmod(bit, size) for bit in members(paths)], [divmod(bit, size) for bit in members(covariances)]
+
+
+class Enumeration:
+    """An isomorphism maps latents to latents, so it may swap two latents along with their children."""
+
+    def __init__(self, size: int, latents: Sequence[Sequence[int]], cyclic: bool, mixed: bool) -> None:
+        import igraph
+
+        self._make = igraph.GraphBase
+        self._size, self._cyclic, self._mixed = size, cyclic, mixed
+        self._loadings = [(size + h, child) for h, children in enumerate(latents) for child in children]
+        self._colours = [0] * size + [1] * len(latents)
+        self._kinds = [sum(len(children) for children in latents if v in children) for v in range(size)]
+        """Equal for two nodes that an isomorphism can exchange."""
+
+    def rows(self) -> Iterator[list[int]]:
+        """The graphs with no edge, with one edge, and so on while there are any."""
+        row = [0]
+        while row:
+            yield row
+            classes: dict[int, int] = {}
+            for graph in row:
+                for larger in self._extensions(graph):
+                    classes.setdefault(self._certificate(larger), larger)
+                if len(classes) > MAX_CENSUS_ROW:
+                    raise TooLarge(
+                        f"over {MAX_CENSUS_ROW:,} graphs have {graph.bit_count() + 1} edges, which is the limit"
+                    )
+            row = list(classes.values())
+
+    def _extensions(self, graph: int) -> Iterator[int]:
+        """The graph with one more edge, where no other edge then ranks higher.
+
+        Ranks depend only on the isomorphism class, and each graph has an edge of highest rank to take away, so every
+        class is reached; but most are reached once, which saves most of the canonical labelling.
+        """
+        size = self._size
+        paths, covariances = edges_of(graph, size)
+        # A node's rank is made of its children, parents, siblings and kind, most significant first.
+        sibling = max(self._kinds) + 1
+        parent, child = sibling * size, sibling * size * size
+        ranks, children = list(self._kinds), [0] * size
+        for a, b in paths:
+            ranks[a] += child
+            ranks[b] += parent
+            children[a] |= 1 << b
+        for a, b in covariances:
+            ranks[a] += sibling
+            ranks[b] += sibling
+        if self._mixed:
+            for a, b in combinations(range(size), 2):
+                if (a, b) not in covariances:
+                    new = list(ranks)
+                    new[a] += sibling
+                    new[b] += sibling
+                    if all(new[c] + new[d] <= new[a] + new[b] for c, d in covariances):
+                        yield graph | 1 << size * (size + a) + b
+        if covariances:  # every bidirected edge outranks every path
+            return
+        most = max(ranks) // child
+        for a in range(size):
+            if ranks[a] // child + 1 < most:
+                continue
+            for b in range(size):
+                if a == b or children[a] >> b & 1:
+                    continue
+                new = list(ranks)
+                new[a] += child
+                new[b] += parent
+                if new[a] < max(new) or any(new[c] == new[a] and new[d] > new[b] for c, d in paths):
+                    continue
+                if self._cyclic or not reach(1 << b, children) >> a & 1:
+                    yield graph | 1 << size * a + b
+
+    def _certificate(self, graph: int) -> int:
+        """Equal for two graphs with equally many edges exactly if they are isomorphic."""
+        paths, covariances = edges_of(graph, self._size)
+        # A bidirected edge becomes a vertex of a third colour, with its ends as children.
+        forks = [(fork, end) for fork, pair in enumerate(covariances, len(self._colours)) for end in pair]
+        colours, edges = self._colours + [2] * len(covariances), paths + self._loadings + forks
+        count = len(colours)
+        plain = self._make(count, edges, True)
+        canonical = plain.permute_vertices(plain.canonical_permutation(color=colours))
+        return sum([1 << count * a + b for a, b in canonical.get_edgelist()]) * (self._size**2) + len(covariances)

@@ -1,0 +1,77 @@
+"""What a census finds out about one graph. The question is about the paths between observed nodes."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from symid.criteria.assumptions import obstacle
+from symid.criteria.projection import latent_projection
+from symid.criteria.result import lfhtc
+from symid.decide.identify import identify
+from symid.decide.rank import rank_test
+from symid.decide.sampler import Sampler
+from symid.decide.targets import Target
+from symid.model import Model
+from symid.model.verdicts import Method, Status
+
+SKIPPED, TIMEOUT = "skipped", "timeout"
+
+
+class Record(msgspec.Struct, frozen=True, tag_field="kind", tag="graph"):
+    """One graph. `rational` is None if undecided; `stage` is then "timeout" or "skipped", and otherwise the last
+    method that was needed. `edges` counts the directed and bidirected edges between observed nodes."""
+
+    index: int
+    edges: int
+    finite: bool
+    rational: bool | None
+    lfhtc: bool
+    htc: bool
+    stage: str
+    model: str
+    """Text for `symid.parse`."""
+
+    @property
+    def undecided(self) -> bool:
+        return self.rational is None
+
+
+class Effort(NamedTuple):
+    """How `identify` is called. It is left out for graphs with more than `rational_edges` edges."""
+
+    engine: str
+    timeout: float | None
+    seed: int
+    rational_edges: float
+
+
+def examine(index: int, model: Model, text: str, effort: Effort) -> Record:
+    """Stop at the first stage that settles the graph. LF-HTC and HTC say no where their assumptions fail."""
+    observed = set(model.observed)
+    edges = [e for e in model.edges if e.source in observed and e.target in observed and not e.is_variance]
+    paths = {edge.name: edge for edge in edges if not edge.bidirected and not edge.coefficient.is_fixed}
+    shown, by_lfhtc, by_htc = set(), False, False
+    if obstacle(model) is None:
+        shown = set(lfhtc(model).identified)
+        by_lfhtc = len(shown) == len(paths)
+        by_htc = len(lfhtc(latent_projection(model)).identified) == len(paths) if model.latent else by_lfhtc
+    left = [Target(name, edge.coefficient) for name, edge in paths.items() if name not in shown]
+    known = {parameter for name in shown for parameter, _ in paths[name].coefficient.terms}
+    finite, rational, stage = True, None, SKIPPED
+    if by_lfhtc:
+        rational, stage = True, Method.LFHTC
+    elif rank_test(model, known, left, Sampler(model, effort.seed)).moving:
+        finite, rational, stage = False, False, Method.JACOBIAN
+    elif len(edges) <= effort.rational_edges:
+        rational, stage = _rational(model, [target.name for target in left], effort)
+    return Record(index, len(edges), finite, rational, by_lfhtc, by_htc, str(stage), text)
+
+
+def _rational(model: Model, targets: list[str], effort: Effort) -> tuple[bool | None, str]:
+    verdicts = identify(model, targets, effort.engine, effort.timeout, effort.seed).values()
+    for verdict in verdicts:
+        if verdict.status not in (Status.RATIONAL, Status.LOCAL):
+            return False, verdict.method
+    if any(verdict.status is Status.LOCAL for verdict in verdicts):
+        return None, TIMEOUT
+    return True, max((verdict.method for verdict in verdicts), key=list(Method).index, default=Method.FIXED)

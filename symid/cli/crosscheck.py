@@ -1,0 +1,87 @@
+"""symid crosscheck"""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from symid.cli.common import (
+    Engine,
+    EngineOption,
+    JsonOption,
+    LatexOption,
+    SeedOption,
+    TimeoutOption,
+    at_most_one,
+    emit,
+    emit_document,
+    json_text,
+    progress,
+    reads_model,
+)
+from symid.cli.lfhtc import MaxLatentsOption
+from symid.crosscheck.compare import crosscheck
+from symid.display.crosscheck import CrossCheckView
+from symid.errors import UsageError
+from symid.model import Model
+
+
+class Route(StrEnum):
+    AUTO = "auto"
+    IDEAL = "ideal"
+    FIBRE = "fibre"
+
+
+_Targets = Annotated[list[str] | None, typer.Option("--target", metavar="NAME", help="A path to check; repeatable.")]
+_Triples = Annotated[
+    list[str] | None,
+    typer.Option("--triple", metavar="NODE:Y;Z;H", help="Check this triple instead, as in 'x3: x1,x2; x4; h'."),
+]
+_Route = Annotated[Route, typer.Option(help="auto takes the ideal if the model is small enough, else the fibre.")]
+
+
+@reads_model
+def command(
+    model: Model,
+    targets: _Targets = None,
+    triples: _Triples = None,
+    max_latents: MaxLatentsOption = None,
+    elimination: _Route = Route.AUTO,
+    as_json: JsonOption = False,
+    latex: LatexOption = False,
+    engine: EngineOption = Engine.AUTO,
+    timeout: TimeoutOption = 60,
+    seed: SeedOption = 0,
+) -> None:
+    """Compare LF-HTC, the minors of Omega and Gröbner elimination, path by path. Exits 1 if they disagree."""
+    at_most_one(json=as_json, latex=latex)
+    proposed = dict(map(_triple, triples or ()))
+    if len(proposed) < len(triples or ()):
+        raise UsageError("give at most one --triple for each node")
+    with progress() as say:
+        result = crosscheck(
+            model,
+            targets or None,
+            triples=proposed,
+            max_latents=max_latents,
+            elimination=elimination.value,
+            engine=engine.value,
+            timeout=timeout,
+            seed=seed,
+            progress=say,
+        )
+        view = CrossCheckView(result)
+        content = json_text(view.json()) if as_json else view.latex() if latex else view.text()
+    (emit_document if as_json or latex else emit)(content)
+    if not result.agrees:
+        raise typer.Exit(3 if result.agrees is None else 1)
+
+
+def _triple(text: str) -> tuple[str, list[list[str]]]:
+    node, colon, rest = text.partition(":")
+    if not colon or rest.count(";") > 2:
+        raise UsageError(
+            f"--triple takes NODE: Y; Z; H with commas between names, as in 'x3: x1,x2; x4; h'; got {text!r}"
+        )
+    sets = [[name.strip() for name in part.split(",") if name.strip()] for part in f"{rest};;".split(";")[:3]]
+    return node.strip(), sets

@@ -1,0 +1,57 @@
+"""symid lfhtc"""
+
+from typing import Annotated
+
+import typer
+
+from symid.cli.common import (
+    JsonOption,
+    LatexOption,
+    TimeoutOption,
+    at_most_one,
+    emit,
+    emit_document,
+    json_text,
+    progress,
+    reads_model,
+)
+from symid.criteria.injectivity import global_identifiability
+from symid.criteria.projection import latent_projection
+from symid.criteria.result import lfhtc
+from symid.display.lfhtc import LfhtcView
+from symid.model import Model
+
+MaxLatentsOption = Annotated[int | None, typer.Option(min=0, metavar="K", help="Try only triples with |H| <= K.")]
+_MinChildren = Annotated[
+    int, typer.Option(min=0, metavar="N", help="H takes latents with N children or more; 3 can solve more than 4.")
+]
+_Projection = Annotated[bool, typer.Option("--projection", help="Apply the classical HTC to the latent projection.")]
+_Global = Annotated[bool, typer.Option("--global", help="Also test a mixed graph for global identifiability.")]
+_Steps = Annotated[bool, typer.Option("--steps", help="List every step, even of the largest formulas.")]
+
+
+@reads_model
+def command(
+    model: Model,
+    max_latents: MaxLatentsOption = None,
+    min_children: _MinChildren = 4,
+    projection: _Projection = False,
+    test_global: _Global = False,
+    steps: _Steps = False,
+    as_json: JsonOption = False,
+    latex: LatexOption = False,
+    timeout: TimeoutOption = 60,
+) -> None:
+    """Apply the latent-factor half-trek criterion: its triples, half-treks, solving order and formulas."""
+    at_most_one(json=as_json, latex=latex)
+    with progress() as say:
+        say("searching for triples")
+        graph = latent_projection(model) if projection else model
+        injective = global_identifiability(graph) if test_global else None
+        result = lfhtc(graph, max_latents, min_children=min_children, timeout=timeout)
+        say("writing the formulas")
+        view = LfhtcView(result, projection, injective, full=steps)
+        content = json_text(view.json()) if as_json else view.latex() if latex else view.text()
+    (emit_document if as_json or latex else emit)(content)
+    if result.timed_out:
+        raise typer.Exit(3)

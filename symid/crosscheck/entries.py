@@ -1,0 +1,91 @@
+"""Entries of Omega over any field, written in Lambda and Sigma or in the latent parameters."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from symid.algebra.fields import Element, Field
+from symid.algebra.notation import Notation
+from symid.algebra.point import Point
+from symid.algebra.printing import Symbol
+from symid.algebra.steps import Form
+from symid.algebra.symbolic import Symbolic
+from symid.deadline import Deadline
+from symid.model import Edge, Graph
+from symid.model.graph import members
+
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Entries:
+    """A value for each entry of Sigma and each edge. They need not come from one point of the model."""
+
+    graph: Graph
+    field: Field
+    sigma: Callable[[int, int], Element]
+    value: Callable[[Edge], Element]
+
+    @classmethod
+    def at(cls, point: Point) -> "Entries":
+        return cls(
+            point.model.graph, point.field, lambda a, b: point.covariance[a][0, b], lambda e: point.value(e.coefficient)
+        )
+
+    def covariance(self, row: Form, column: Form) -> Element:
+        """For two residuals, an entry of (I - Lambda)^T Sigma (I - Lambda)."""
+        terms = (u * v * self.sigma(a, b) for a, u in self._weights(row) for b, v in self._weights(column))
+        return sum(terms, self.field.number(0))
+
+    def minor(self, rows: Sequence[Form], columns: Sequence[Form]) -> Element:
+        return self.field.det([[self.covariance(row, column) for column in columns] for row in rows])
+
+    def omega(self, a: int, b: int) -> Element:
+        """The error covariance plus what the shared latents give."""
+        total = self.field.number(0)
+        for first, *others in omega_terms(self.graph, a, b):
+            product = self.value(first)
+            for edge in others:
+                product = product * self.value(edge)
+            total = total + product
+        return total
+
+    def _weights(self, form: Form) -> list[tuple[int, Element]]:
+        incoming = self.graph.incoming[form.node]
+        return [(form.node, self.field.number(1)), *((p, -self.value(incoming[p])) for p in form.removed)]
+
+
+def residual(graph: Graph, node: int) -> Form:
+    return Form(node, tuple(members(graph.parents[node] & graph.observed)))
+
+
+def omega_terms(graph: Graph, a: int, b: int) -> list[tuple[Edge, ...]]:
+    """The products of coefficients whose sum is Omega[a, b]."""
+    shared = members(graph.parents[a] & graph.parents[b] & graph.latent)
+    own = [(graph.errors[a][b],)] if b in graph.errors[a] else []
+    return [*own, *((graph.incoming[a][h], graph.errors[h][h], graph.incoming[b][h]) for h in shared)]
+
+
+class Variables:
+    """One variable for each of `edges` that is not fixed, then one for each pair of nodes, then `spare` more."""
+
+    def __init__(
+        self,
+        notation: Notation,
+        edges: Iterable[Edge],
+        pairs: Iterable[Pair],
+        max_terms: int,
+        deadline: Deadline,
+        spare: int = 0,
+    ) -> None:
+        self.edges = [edge for edge in dict.fromkeys(edges) if not edge.coefficient.is_fixed]
+        self.pairs = sorted({(min(pair), max(pair)) for pair in pairs})
+        self.symbols: list[Symbol] = [notation.parameter(edge.name) for edge in self.edges]
+        self.symbols += [notation.covariance(*pair) for pair in self.pairs]
+        self.field = field = Symbolic(len(self.symbols) + spare, max_terms, deadline)
+        variables = dict(zip([*self.edges, *self.pairs], field.variables))
+        self.entries = Entries(
+            notation.model.graph,
+            field,
+            lambda a, b: variables[min(a, b), max(a, b)],
+            lambda edge: field.number(edge.coefficient.constant) if edge.coefficient.is_fixed else variables[edge],
+        )
