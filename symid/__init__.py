@@ -26,6 +26,8 @@ _HOMES = {
     "Formula": "algebra.formula",
     "Parametrization": "algebra.parametrization",
     "parametrize": "algebra.parametrization",
+    "Picture": "display.picture",
+    "draw": "display.picture",
     "Evidence": "model.verdicts",
     "Method": "model.verdicts",
     "Status": "model.verdicts",

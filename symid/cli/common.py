@@ -4,22 +4,22 @@ import errno
 import inspect
 import json
 import os
-import secrets
 import shutil
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import partial
-from pathlib import Path
 from time import monotonic
 from typing import Annotated, Any
 
 import typer
 
 from symid.errors import UsageError
+from symid.files import check_output as check_output
+from symid.files import write_file as write_file
 from symid.formats.options import Defaults, Format
 from symid.formats.reader import read, read_stream
 from symid.markup import printable
@@ -130,43 +130,6 @@ def _open_pipe() -> Iterator[None]:
         if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports the second
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def check_output(path: Path, inputs: Iterable[str | Path] = ()) -> None:
-    """Refuse an output path that cannot be written or is an input; call this before long work."""
-    if path.is_dir():
-        raise UsageError(f"{path} is a folder; name a file to write")
-    if not path.parent.is_dir():
-        raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
-    if path.is_file() and any(_is_file(source, path) for source in inputs):
-        raise UsageError(f"{path} is an input of this command; name another file to write")
-
-
-def _is_file(source: str | Path, path: Path) -> bool:
-    try:
-        return os.path.samestat(os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source), path.stat())
-    except OSError:
-        return False
-
-
-def write_file(path: Path, content: str | bytes, inputs: Iterable[str | Path] = ()) -> None:
-    """Write the whole file or leave the old one as it was, and never write over one of `inputs`."""
-    check_output(path, inputs)
-    data = content.encode() if isinstance(content, str) else content
-    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-        path.write_bytes(data)
-        return
-    target = path.resolve()
-    draft = target.with_name(f".symid-{secrets.token_hex(8)}.tmp")
-    try:
-        draft.write_bytes(data)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -14,16 +14,15 @@ from symid.cli.common import (
     SeedOption,
     TimeoutOption,
     at_most_one,
-    check_output,
     emit,
     emit_document,
     json_text,
     progress,
     reads_model,
-    write_file,
 )
 from symid.decide.identify import identify
 from symid.display.report import ReportView
+from symid.files import check_output, write_file
 from symid.model.verdicts import Status
 
 _Targets = Annotated[

@@ -1,11 +1,11 @@
-"""Colours and line styles. The colours are Okabe and Ito's, which stay apart under colour blindness."""
+"""Colours and line styles. No two statuses share a line style, so a picture survives printing in grey."""
 
 from typing import Literal, NamedTuple
 
 from symid.model.verdicts import Status
 
-BLUE, GREEN, ORANGE, PURPLE, RED, SKY = "#0072B2", "#009E73", "#D08A00", "#B5608F", "#D55E00", "#56B4E9"
-INK, GREY, FAINT, SHADE, WHITE = "#222222", "#808080", "#C4C4C4", "#E4E4E4", "#FFFFFF"
+BLUE, GREEN, ORANGE, PURPLE, RED, HALO = "#0072B2", "#009E73", "#D08A00", "#B5608F", "#D55E00", "#F0E442"
+INK, GREY, FAINT, SHADE, WHITE, BLUSH = "#222222", "#808080", "#C4C4C4", "#E4E4E4", "#FFFFFF", "#FCEBDD"
 
 
 class Stroke(NamedTuple):

@@ -227,6 +227,11 @@ class Model:
     def __hash__(self) -> int:
         return hash((self.observed, self.latent, frozenset(self.edges)))
 
+    def _repr_svg_(self) -> str | None:
+        from symid.display.picture import notebook_svg
+
+        return notebook_svg(self)
+
     def __repr__(self) -> str:
         return f"<Model: {len(self.observed)} observed, {len(self.latent)} latent, {len(self.graph.uses)} parameters>"
 

@@ -1,0 +1,69 @@
+"""symid draw"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from symid.cli.common import (
+    Engine,
+    EngineOption,
+    ModelSource,
+    SeedOption,
+    TimeoutOption,
+    emit_document,
+    progress,
+    reads_model,
+)
+from symid.decide.identify import identify
+from symid.display.picture import Format, check_drawable, draw, format_of
+from symid.errors import UsageError
+from symid.files import check_output, write_file
+
+_Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="The default is standard output.")]
+_As = Annotated[Format | None, typer.Option("--as", help="The default is the ending of FILE, or svg.")]
+_Plain = Annotated[bool, typer.Option("--plain", help="Draw the graph alone, without deciding the statuses.")]
+_HalfTreks = Annotated[str | None, typer.Option(metavar="VARIABLE", help="Mark its LF-HTC triple and half-treks.")]
+_Omega = Annotated[str | None, typer.Option(metavar="VARIABLE", help="Add the block of Omega that its triple uses.")]
+_Rows = Annotated[list[str] | None, typer.Option(metavar="A,B", help="With --columns, mark a trek separator.")]
+_Columns = Annotated[list[str] | None, typer.Option(metavar="C,D", help="The other side of the trek separator.")]
+
+
+@reads_model
+def command(
+    source: ModelSource,
+    output: _Output = None,
+    kind: _As = None,
+    plain: _Plain = False,
+    half_treks: _HalfTreks = None,
+    omega: _Omega = None,
+    rows: _Rows = None,
+    columns: _Columns = None,
+    legend: Annotated[bool, typer.Option(help="Explain the styles beneath the picture.")] = True,
+    engine: EngineOption = Engine.AUTO,
+    timeout: TimeoutOption = 60,
+    seed: SeedOption = 0,
+) -> None:
+    """Draw the path diagram, with each parameter's status, as SVG, PNG, PDF, DOT or TikZ."""
+    kind = kind or (format_of(output) if output else "svg")
+    if output:
+        check_output(output, [source.path])
+    elif kind in ("png", "pdf") and sys.stdout.isatty():
+        raise UsageError(f"a {kind.upper()} picture cannot be shown in a terminal; name a file with --output")
+    model = source.read()
+    check_drawable(model)
+
+    def names(given: list[str] | None) -> list[str]:
+        lists = ([text] if text in model.graph.index else map(str.strip, text.split(",")) for text in given or ())
+        return [name for part in lists for name in part]
+
+    separator = (names(rows), names(columns)) if rows or columns else None
+    with progress() as say:
+        subject = model if plain else identify(model, None, engine.value, timeout, seed, say)
+        say("drawing")
+        content = draw(subject, half_treks=half_treks, omega=omega, separator=separator, legend=legend).render(kind)
+    if output:
+        write_file(output, content, [source.path])
+    else:
+        emit_document(content)
