@@ -13,7 +13,7 @@ import pandas as pd
 
 from symid.errors import DataError, TooLarge, UsageError
 from symid.formats.data_cells import read_cells
-from symid.formats.data_matrix import check_positive_definite, matrix_from_cells, square, symmetric
+from symid.formats.data_matrix import check_positive_definite, floats, matrix_from_cells, square, symmetric
 from symid.formats.data_table import Table
 from symid.limits import MAX_NODES
 
@@ -146,13 +146,13 @@ def _listed(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _is_file(source: Any) -> bool:
+def is_file(source: Any) -> bool:
     return isinstance(source, str | Path) or hasattr(source, "read")
 
 
 def _table(source: Any, names: Sequence[str] | None) -> Table:
     try:
-        table = Table.from_cells(read_cells(source)) if _is_file(source) else Table(pd.DataFrame(source))
+        table = Table.from_cells(read_cells(source)) if is_file(source) else Table(pd.DataFrame(source))
     except DataError:
         raise
     except ValueError:
@@ -200,26 +200,8 @@ def _check_size(n: int, variables: int, dropped: int) -> None:
 
 
 def _matrix(source: Any, names: Sequence[str] | None, decimal: str | None) -> tuple[np.ndarray, list[str]]:
-    own = None
-    if _is_file(source):
-        matrix, own = matrix_from_cells(read_cells(source), decimal)
-    else:
-        if isinstance(source, pd.DataFrame):
-            source, own = frame_matrix(source)
-        try:
-            matrix = square(source).astype(float)
-        except DataError:
-            raise
-        except (TypeError, ValueError, OverflowError) as error:
-            raise DataError(f"the covariance matrix has an entry that is not a number: {error}") from None
-    return matrix, label(names, own, len(matrix))
-
-
-def frame_matrix(frame: pd.DataFrame) -> tuple[np.ndarray, list[str] | None]:
-    """The entries and names of a matrix held in a DataFrame, with its rows put in the order of its columns."""
-    if frame.index.is_unique and set(frame.index) == set(frame.columns):
-        frame = frame.loc[frame.columns]
-    return frame.to_numpy(), None if isinstance(frame.columns, pd.RangeIndex) else list(map(str, frame.columns))
+    matrix, own = matrix_from_cells(read_cells(source), decimal) if is_file(source) else square(source)
+    return floats(matrix), label(names, own, len(matrix))
 
 
 def _select(sample: Sample, positions: list[int]) -> Sample:

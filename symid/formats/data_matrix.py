@@ -1,8 +1,10 @@
 """A covariance or correlation matrix, full or triangular, with or without names."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from symid.errors import DataError
 from symid.formats.data_cells import Cells, Row, is_missing, is_number, to_numbers
@@ -13,8 +15,8 @@ def matrix_from_cells(cells: Cells, decimal: str | None) -> tuple[np.ndarray, li
     start = next((i for i in range(len(cells.rows)) if _starts_body(cells.rows[i:])), None)
     if start is None:
         raise DataError(
-            "a sample size was given, but the file is not a square or triangular matrix with its diagonal; "
-            "leave the sample size out for raw data"
+            f"line {cells.rows[-1].line}: with a sample size the file must be a square or triangular matrix of numbers "
+            "with its diagonal, ending at its last row; leave the sample size out for raw data"
         )
     body = cells.rows[start:]
     size = len(body)
@@ -48,15 +50,21 @@ def _starts_body(rows: Sequence[Row]) -> bool:
     first, last = rows[0].cells, rows[-1].cells
     named = not is_number(last[0]) and not is_missing(last[0])
     if len(last) - named == len(rows):
-        return len(first) > named and is_number(first[named])
+        return bool(first[0]) if named else is_number(first[0])
     numbered = [row.cells[0] for row in rows] if len(last) == len(rows) + 1 else []
     return any(numbered == [str(i + base) for i in range(len(rows))] for base in (0, 1))
 
 
-def square(matrix: object) -> np.ndarray:
-    """Nested sequences as a square array of objects; the rows of a lower triangle are padded with NaN."""
+def square(matrix: Any) -> tuple[np.ndarray, list[str] | None]:
+    """A matrix in memory as a square array of objects, with a DataFrame's names. NaN pads a lower triangle."""
+    names = None
+    if isinstance(matrix, pd.DataFrame):
+        if matrix.index.is_unique and set(matrix.index) == set(matrix.columns):
+            matrix = matrix.loc[matrix.columns]
+        names = None if isinstance(matrix.columns, pd.RangeIndex) else list(map(str, matrix.columns))
+        matrix = matrix.to_numpy()
     try:
-        rows = [list(row) for row in (matrix.tolist() if hasattr(matrix, "tolist") else matrix)]  # type: ignore[attr-defined]
+        rows = [list(row) for row in (matrix.tolist() if hasattr(matrix, "tolist") else matrix)]
     except TypeError:
         raise DataError(f"expected a matrix, a DataFrame or a path; got {type(matrix).__name__}") from None
     size = len(rows)
@@ -66,7 +74,14 @@ def square(matrix: object) -> np.ndarray:
     for i, row in enumerate(rows):
         for j, entry in enumerate(row):
             result[i, j] = entry
-    return result
+    return result, names
+
+
+def floats(matrix: np.ndarray) -> np.ndarray:
+    try:
+        return matrix.astype(float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise DataError(f"the covariance matrix has an entry that is not a number: {error}") from None
 
 
 def symmetric(matrix: np.ndarray, names: Sequence[str]) -> np.ndarray:

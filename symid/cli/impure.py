@@ -1,0 +1,38 @@
+"""symid impure"""
+
+from typing import Annotated
+
+import typer
+
+from symid.cli import data_options as options
+from symid.cli.common import JsonOption, emit, emit_json, progress
+
+
+def command(
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="A CSV file of raw data or a matrix, or - for standard input.")
+    ],
+    n: options.SampleSizeOption = None,
+    columns: options.ColumnsOption = None,
+    exclude: options.ExcludeOption = None,
+    decimal: options.DecimalOption = None,
+    alpha: Annotated[float, typer.Option(help="The level of the tests.")] = 0.05,
+    distribution_free: options.DistributionFreeOption = False,
+    assume_latent: Annotated[
+        bool, typer.Option("--assume-latent", help="Do not test for observed separators.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Find impure measures and a measurement model in data."""
+    from symid.formats.data import read_sample
+    from symid.tetrads import measurement_model
+
+    wanted, unwanted = options.split_names(columns), options.split_names(exclude) or ()
+    sample = read_sample(options.data_source(data), n=n, columns=wanted, exclude=unwanted, decimal=decimal)
+    with progress() as say:
+        say(f"testing the tetrads of {len(sample.names)} variables")
+        found = measurement_model(sample, alpha=alpha, distribution_free=distribution_free, assume_latent=assume_latent)
+    if as_json:
+        emit_json(found.to_json())
+    else:
+        emit(found)

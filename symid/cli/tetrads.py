@@ -1,0 +1,51 @@
+"""symid tetrads"""
+
+from typing import Annotated
+
+import typer
+
+from symid.cli import data_options as options
+from symid.cli.common import JsonOption, at_most_one, emit, emit_json, reads_model
+from symid.errors import UsageError
+from symid.model import Model
+
+
+@reads_model
+def command(
+    model: Model,
+    among: Annotated[
+        list[str] | None, typer.Option(metavar="A,B,...", help="List only these variables' tetrads.")
+    ] = None,
+    rows: Annotated[list[str] | None, typer.Option(metavar="A,B,...", help="Give the rank of a block instead.")] = None,
+    columns: Annotated[list[str] | None, typer.Option(metavar="A,B,...", help="The columns of that block.")] = None,
+    data: Annotated[str | None, typer.Option(metavar="FILE", help="Test the tetrads on these data.")] = None,
+    n: options.SampleSizeOption = None,
+    decimal: options.DecimalOption = None,
+    distribution_free: options.DistributionFreeOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """List the tetrads that a model implies, with their choke points, and its pure measures."""
+    from symid.tetrads.implied import centred
+    from symid.tetrads.summary import RankSummary, Summary
+
+    at_most_one(rows=rows, among=among)
+    at_most_one(rows=rows, data=data)
+    if (rows is None) != (columns is None):
+        raise UsageError("--rows and --columns go together")
+    if data is None and (n or decimal or distribution_free):
+        raise UsageError("--n, --decimal and --distribution-free need --data")
+    chosen, sample = options.split_names(among), None
+    if data is not None:
+        from symid.formats.data import read_sample
+
+        wanted = centred(model).observed if chosen is None else chosen
+        sample = read_sample(options.data_source(data), n=n, columns=wanted, decimal=decimal)
+    summary: RankSummary | Summary
+    if rows is None:
+        summary = Summary(model, chosen, sample, distribution_free)
+    else:
+        summary = RankSummary(model, options.split_names(rows) or [], options.split_names(columns) or [])
+    if as_json:
+        emit_json(summary.to_json())
+    else:
+        emit(summary)

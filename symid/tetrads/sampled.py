@@ -1,0 +1,124 @@
+"""Tests on the minors of a sample covariance matrix: Wishart's of one tetrad, and Bollen and Ting's of several."""
+
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+from math import comb, prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symid.errors import DataError, TooLarge, UsageError
+from symid.limits import MAX_DISTRIBUTION_FREE_VARIABLES
+from symid.tetrads.chi_square import ChiSquare
+from symid.tetrads.factors import Fit, Layout
+from symid.tetrads.judge import Judge, Minor, terms
+from symid.tetrads.likelihood import maximum_likelihood
+
+if TYPE_CHECKING:
+    from symid.formats.data import Sample
+
+_ROWS_AT_ONCE = 1_000
+
+
+class SampleJudge(Judge):
+    """Works on standardised variables: a minor is homogeneous in each variable, so no test depends on units."""
+
+    exact = False
+
+    def __init__(self, sample: "Sample", alpha: float = 0.05, distribution_free: bool = False) -> None:
+        from scipy.special import chdtri
+
+        if not 0 < alpha < 1:
+            raise UsageError(f"alpha must lie between 0 and 1; got {alpha}")
+        self.sample, self.names, self.r, size = sample, sample.names, sample.correlation, len(sample.names)
+        self.alpha, self.strict = alpha, alpha / max(comb(size, 2), 1)
+        levels = np.array([self.strict, min(self.strict, alpha / max(comb(size, 4), 1))])
+        self._critical = chdtri(1, levels / 3)  # a set of four has three tetrads
+        self._scores = _standardised(sample) if distribution_free else None
+        if self._scores is not None:
+            self._pair, self._fourth = _fourth_moments(self._scores)
+        i, j = np.indices(self.r.shape)
+        variance = self.spread(i, j, i, j) if distribution_free else (1 - self.r**2) / max(sample.n - 2, 1)
+        statistic = np.divide(self.r**2, variance, out=np.zeros_like(self.r), where=(i != j) & (variance > 0))
+        self.linked, self.firmly_linked = (statistic > chdtri(1, level) for level in (alpha, self.strict))
+
+    def spread(self, i: Any, j: Any, k: Any, m: Any) -> np.ndarray:
+        """The covariance of the sample covariances (i, j) and (k, m), for positions or arrays of them."""
+        r, n = self.r, self.sample.n
+        if self._scores is None:
+            return (r[i, k] * r[j, m] + r[i, m] * r[j, k]) / (n - 1)
+        return self._fourth[self._pair[i, j], self._pair[k, m]] / n
+
+    def failure(self, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
+        largest = np.fmax.reduce([self.tetrad_statistic(*four) for four in ((a, b, c, d), (a, c, b, d), (a, d, b, c))])
+        return (largest > self._critical[:, None]).sum(axis=0)
+
+    def tetrad_statistic(self, a: Any, b: Any, x: Any, y: Any) -> np.ndarray:
+        """The squares of cov(a,x) cov(b,y) - cov(a,y) cov(b,x) over its variance, for many tetrads at once.
+
+        For normal data that is Wishart's variance, which holds under the hypothesis and gives more power than Wald's.
+        """
+        r, n = self.r, self.sample.n
+        ab, xy, ax, ay, bx, by = r[a, b], r[x, y], r[a, x], r[a, y], r[b, x], r[b, y]
+        tetrad = ax * by - ay * bx
+        if self._scores is None:
+            within = (1 - ab * ab) * (1 - xy * xy)
+            cross = ax * ax + ay * ay + bx * bx + by * by + 2 * ab * xy * (ax * by + ay * bx)
+            cross -= 2 * ab * (ax * bx + ay * by) + 2 * xy * (ax * ay + bx * by)
+            determinant = within - cross + tetrad * tetrad  # of the 4 x 4 correlation matrix
+            variance = (within * (n + 1) / (n - 1) - determinant) / (n - 2)
+        else:
+            slopes = [((a, x), by), ((b, y), ax), ((a, y), -bx), ((b, x), -ay)]
+            pairs = combinations_with_replacement(slopes, 2)
+            variance = sum((1 if p is q else 2) * u * v * self.spread(*p, *q) for (p, u), (q, v) in pairs)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return tetrad * tetrad / variance
+
+    def statistic(self, minors: Sequence[Minor]) -> float:
+        """Chi-square on len(minors) degrees of freedom, if they are independent and all vanish."""
+        values, slopes = np.zeros(len(minors)), []
+        column: dict[tuple[int, int], int] = {}
+        for row, minor in enumerate(minors):
+            for sign, entries in terms(minor):
+                factors = [self.r[entry] for entry in entries]
+                values[row] += sign * prod(factors)
+                for k, entry in enumerate(entries):
+                    at = column.setdefault((min(entry), max(entry)), len(column))
+                    slopes.append((row, at, sign * prod(factors[:k] + factors[k + 1 :])))
+        jacobian = np.zeros((len(minors), len(column)))
+        for row, at, slope in slopes:
+            jacobian[row, at] += slope
+        i, j = np.array(list(column)).T
+        spread = jacobian @ self.spread(i[:, None], j[:, None], i, j) @ jacobian.T
+        return float(values @ np.linalg.lstsq(spread, values)[0])
+
+    def p_value(self, minors: Sequence[Minor]) -> float:
+        return ChiSquare.of(self.statistic(minors), len(minors)).p_value if minors else 1.0
+
+    def fit(self, layout: Layout) -> Fit:
+        positions = [self.names.index(name) for name in layout.observed]
+        scores = None if self._scores is None else self._scores[:, positions]
+        return maximum_likelihood(layout, self.sample.covariance[np.ix_(positions, positions)], self.sample.n, scores)
+
+
+def _standardised(sample: "Sample") -> np.ndarray:
+    if sample.rows is None:
+        raise DataError("distribution-free tests need the raw data, not a covariance matrix")
+    if len(sample.names) > MAX_DISTRIBUTION_FREE_VARIABLES:
+        raise TooLarge(f"distribution-free tests take at most {MAX_DISTRIBUTION_FREE_VARIABLES} variables")
+    return (sample.rows - sample.means) / np.sqrt(np.diag(sample.covariance))
+
+
+def _fourth_moments(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A position for each pair of variables, and the covariance matrix of the pairs' products."""
+    n, size = scores.shape
+    i, j = np.triu_indices(size)
+    pair = np.zeros((size, size), dtype=int)
+    pair[i, j] = pair[j, i] = np.arange(len(i))
+    means, total = (scores.T @ scores / n)[i, j], np.zeros((len(i), len(i)))
+    for start in range(0, n, _ROWS_AT_ONCE):
+        rows = scores[start : start + _ROWS_AT_ONCE]
+        products = rows[:, i] * rows[:, j] - means
+        total += products.T @ products
+    total /= n
+    return pair, total

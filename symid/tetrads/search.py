@@ -1,0 +1,196 @@
+"""The search for Cases 1 and 2, over pairs of triples instead of tuples of six or seven.
+
+The pure measures of a latent can replace each other in any role, so three of them stand for all. For each remaining
+variable or pair, table look-ups give its witnesses: the tuples that meet a lemma's hypothesis. The best is reported.
+An exact matrix has all its triples tried. A sample has only its best few tried, since among thousands some would pass
+by chance.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from symid.tetrads.judge import Minor, tetrads_of
+from symid.tetrads.triples import Triples
+
+_SHORTLIST = 4
+
+
+class Witness(NamedTuple):
+    """Variables in the roles A, B, C, X, Y, Z or A, B, C, X, Y, V, Z, with the p-value of their tetrads together.
+
+    `separator` is an observed variable that the data cannot tell from one of the two latents.
+    """
+
+    roles: tuple[int, ...]
+    p_value: float
+    separator: int | None
+
+    @property
+    def case(self) -> int:
+        return len(self.roles) - 5
+
+    @property
+    def impure(self) -> tuple[int, ...]:
+        return (self.roles[2], self.roles[5]) if self.case == 1 else self.roles[6:]
+
+
+class Search:
+    """With `every`, a variable is reported even if others show it to be a pure measure of a third latent."""
+
+    def __init__(self, triples: Triples, every: bool = False, assume_latent: bool = False) -> None:
+        self.triples, self.judge, self.every = triples, triples.judge, every
+        self._separator = cache(lambda side: None if assume_latent else self.judge.observed_separator(side))
+        pure, self._pool = self._pure_measures()
+        self._suspects = list(range(triples.size)) if every else np.flatnonzero(~pure).tolist()
+        self._pooled = self._pool[triples.members[triples.ranked]].sum(axis=1)
+        self._own = cache(self._triples_with)
+
+    def witnesses(self) -> Iterator[Witness]:
+        linked = self.judge.linked
+        found = [self._best(*self._case1(c, z)) for c, z in combinations(self._suspects, 2) if linked[c, z]]
+        found += [self._best(*self._case2(z)) for z in self._suspects]
+        return filter(None, found)
+
+    def _pure_measures(self) -> tuple[np.ndarray, np.ndarray]:
+        """The variables in a triple whose tetrads vanish with every other variable; and all variables but those,
+        with three of them for each latent."""
+        triples = self.triples
+        pure, kept = np.zeros(triples.size, dtype=bool), np.zeros(triples.size, dtype=bool)
+        perfect = triples.members[triples.ranked[triples.failures[triples.ranked] == 0]]
+        while len(perfect):
+            pure[perfect[np.isin(perfect, perfect[0, :2]).sum(axis=1) == 2]] = True
+            kept[perfect[0]] = True
+            perfect = perfect[~pure[perfect].any(axis=1)]
+        if self.judge.exact:
+            # The observed cause of its fellows is no measure of their separator: it is that separator.
+            for v in np.flatnonzero(pure):
+                rows = triples.ranked[triples.containing(triples.ranked, v)]
+                pure[v] = not self._is_separator(v, *triples.partners(rows[:1], v)[:, 0])
+        return pure, kept | ~pure
+
+    def _is_separator(self, v: int, a: int, b: int) -> bool:
+        return self.judge.exact and bool(self.judge.p_value([((a, v), (b, v))]))
+
+    def _triples_with(self, v: int) -> tuple[np.ndarray, np.ndarray]:
+        """The ranked triples of v and two variables from the pool, and those two."""
+        rows = self.triples.ranked[self._pooled - self._pool[v] == 2]
+        rows = rows[self.triples.containing(rows, v)]
+        return rows, self.triples.partners(rows, v)
+
+    def _case1(self, c: int, z: int) -> tuple[np.ndarray, np.ndarray]:
+        """Witnesses for a pair, best first, and the shares of variance that each explains in the two."""
+        triples = self.triples
+        (left, a, b), (right, x, y) = self._sides_against(c, z), self._sides_against(z, c)
+        if not len(left) or not len(right):
+            return np.empty((0, 6), dtype=int), np.empty((0, 2))
+        from_left, from_right = triples.holds[left], triples.holds[right].T
+        i, j = np.nonzero(from_left[:, x] & from_left[:, y] & from_right[a] & from_right[b])
+        keep = ~triples.vanishes(a[i], b[i], x[j], y[j])
+        i, j = i[keep], j[keep]
+        roles = np.stack(np.broadcast_arrays(a[i], b[i], c, x[j], y[j], z), axis=1)
+        shares = np.stack([triples.communality(c, a[i], b[i]), triples.communality(z, x[j], y[j])], axis=1)
+        # An exact matrix gives the latents nearest to the pair; in a sample that would select for noise.
+        order = np.lexsort((i + j, -shares.sum(axis=1).round(12) * self.judge.exact))
+        return roles[order], shares[order]
+
+    def _sides_against(self, v: int, other: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Triples of v on which T fails with the other variable, though they are correlated with it."""
+        rows, (a, b) = self._own(v)
+        at = np.flatnonzero((a != other) & (b != other))[: None if self.judge.exact else _SHORTLIST]
+        linked = self.judge.linked[other]
+        at = at[~self.triples.vanish[rows[at], other] & linked[a[at]] & linked[b[at]]]
+        return rows[at], a[at], b[at]
+
+    def _case2(self, z: int) -> tuple[np.ndarray, np.ndarray]:
+        """Witnesses for a variable, with the share of its variance that each explains, the largest first."""
+        triples, r = self.triples, self.judge.r
+        rows = triples.ranked[self._pooled == 3]
+        rows = rows[triples.holds[rows, z]]
+        rows = rows if self.judge.exact else self._disjoint(rows)
+        sides = triples.members[rows]
+        opposite = triples.holds[rows]
+        if self.judge.exact:
+            opposite &= ~triples.vanish[triples.index[sides[:, 0], sides[:, 1], z]]
+        i, j = _mutual(sides, opposite)
+        (a, b, c), (x, y, v) = sides[i].T, sides[j].T
+        keep = ~(triples.vanishes(a, b, x, y) | triples.vanishes(a, b, x, z) | triples.vanishes(a, x, y, z))
+        first, second = triples.communality(a, b, c), triples.communality(x, y, v)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            share = (second * r[a, z] ** 2 - 2 * r[a, x] * r[a, z] * r[x, z] + first * r[x, z] ** 2) / (
+                first * second - r[a, x] ** 2
+            )
+        order = np.lexsort((i + j, -share.round(12)))
+        order = order[keep[order]]
+        return np.stack(np.broadcast_arrays(a, b, c, x, y, v, z), axis=1)[order], share[order, None]
+
+    def _disjoint(self, rows: np.ndarray) -> np.ndarray:
+        """Each triple that shares no variable with one taken before it: about one for each latent."""
+        taken = []
+        while len(rows):
+            taken.append(rows[0])
+            rows = rows[~np.isin(self.triples.members[rows], self.triples.members[rows[0]]).any(axis=1)]
+        return np.array(taken, dtype=int)
+
+    def _best(self, candidates: np.ndarray, shares: np.ndarray) -> Witness | None:
+        """The first candidate whose separators are latent, or else the first of all."""
+        if not len(candidates):
+            return None
+        tried = range(len(candidates) if self.judge.exact else 1)
+        best = next((k for k in tried if self._observed_separator(candidates[k].tolist()) is None), 0)
+        roles = candidates[best].tolist()
+        witness = Witness(self._tidy(roles), self.judge.p_value(_constraints(roles)), self._observed_separator(roles))
+        elsewhere = (self._is_pure_elsewhere(v, share, roles) for v, share in zip(witness.impure, shares[best]))
+        return None if witness.p_value < self.judge.alpha or (not self.every and any(elsewhere)) else witness
+
+    def _observed_separator(self, roles: Sequence[int]) -> int | None:
+        return next((w for side in (roles[:3], roles[3:6]) if (w := self._separator(tuple(side))) is not None), None)
+
+    def _is_pure_elsewhere(self, v: int, share: float, roles: Sequence[int]) -> bool:
+        """Whether a third latent separates v from the rest of its witness.
+
+        Any measure of such a latent meets Lemma 3's hypothesis, through that latent's link to the other two.
+        """
+        rows, (a, b) = self._own(v)
+        fitting = self.triples.vanish[np.ix_(rows, roles)].all(axis=1) & ~np.isin(a, roles) & ~np.isin(b, roles)
+        if not self.judge.exact:
+            fitting &= self.triples.communality(v, a, b) > share
+        return any(not self._is_separator(v, p, q) for p, q in zip(a[fitting], b[fitting]))
+
+    @staticmethod
+    def _tidy(roles: list[int]) -> tuple[int, ...]:
+        """One of the symmetric labellings: that in the order of the data."""
+        if len(roles) == 6:
+            return (*sorted(roles[:2]), roles[2], *sorted(roles[3:5]), roles[5])
+        first, second = sorted([sorted(roles[:3]), sorted(roles[3:6])])
+        return (*first, *second, roles[6])
+
+
+def _mutual(sides: np.ndarray, opposite: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs i < j in which each triple lies among the variables that the other has opposite it."""
+    live = np.flatnonzero(opposite.sum(axis=1) >= 3)
+    groups: dict[bytes, list[int]] = {}
+    for row in live.tolist():
+        groups.setdefault(opposite[row].tobytes(), []).append(row)
+    a, b, c = sides[live].T
+    pairs = [np.empty((2, 0), dtype=int)]
+    for group in map(np.array, groups.values()):
+        allowed = opposite[group[0]]
+        others = live[allowed[a] & allowed[b] & allowed[c] & (live > group[0])]
+        theirs = opposite[others]
+        j, i = np.nonzero(theirs[:, sides[group, 0]] & theirs[:, sides[group, 1]] & theirs[:, sides[group, 2]])
+        pairs.append(np.stack([group[i], others[j]])[:, group[i] < others[j]])
+    first, second = np.hstack(pairs)
+    return first, second
+
+
+def _constraints(roles: Sequence[int]) -> list[Minor]:
+    """Independent tetrads that imply all the true T of a hypothesis: 7 for Case 1 and 12 for Case 2."""
+    a, b, c, x, y, last = roles[:6]
+    shared = [*tetrads_of(a, b, c, x), *tetrads_of(a, b, c, y), *tetrads_of(x, y, last, a)]
+    if len(roles) == 6:
+        return [*shared, ((a, b), (x, last))]
+    return [*shared, *tetrads_of(a, b, c, last), *tetrads_of(a, b, c, roles[6]), *tetrads_of(x, y, last, roles[6])]

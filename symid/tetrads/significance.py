@@ -1,0 +1,108 @@
+"""Tests of tetrads, covariances and observed separators on data.
+
+`data` is a Sample, or anything that `read_sample` takes as raw data.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from symid.algebra.fields import Element
+from symid.errors import DataError, ModelError, UsageError
+from symid.model import Model
+from symid.tetrads.chi_square import ChiSquare
+from symid.tetrads.implied import Implied, Tetrad, vanishing_tetrads
+from symid.tetrads.judge import Minor, partials_of, terms, tetrads_of
+from symid.tetrads.sampled import SampleJudge
+
+
+def wishart(data: Any, rows: Sequence[str], columns: Sequence[str]) -> ChiSquare:
+    """Wishart's (1928) test, for normal data, that cov(a,x) cov(b,y) = cov(a,y) cov(b,x), given (a, b) and (x, y).
+
+    The statistic is the square of the tetrad over its standard error.
+    """
+    if len(rows) != 2 or len(columns) != 2:
+        raise UsageError("a tetrad has two rows and two columns")
+    return ChiSquare.of(float(_judge(data, [*rows, *columns]).tetrad_statistic(0, 1, 2, 3)), 1)
+
+
+def tetrad_tests(data: Any, tetrads: Sequence[Tetrad], *, distribution_free: bool = False) -> list[ChiSquare]:
+    """A test of each tetrad by itself: Wishart's, or Bollen and Ting's distribution-free one."""
+    if not tetrads:
+        return []
+    judge = _judge(data, dict.fromkeys(v for t in tetrads for v in (*t.rows, *t.columns)), distribution_free)
+    fours = np.array([[judge.names.index(v) for v in (*t.rows, *t.columns)] for t in tetrads])
+    return [ChiSquare.of(statistic, 1) for statistic in judge.tetrad_statistic(*fours.T).tolist()]
+
+
+def bollen_ting(
+    data: Any, tetrads: Model | Sequence[str], *, among: Sequence[str] | None = None, distribution_free: bool = False
+) -> ChiSquare:
+    """The joint test of Bollen and Ting (1993): of the tetrads of four variables, or of all that a model implies.
+
+    Of a model's tetrads, each is used that is independent of those before it in `vanishing_tetrads(model, among)`.
+    """
+    if isinstance(tetrads, Model):
+        names, minors = _independent_tetrads(tetrads, among)
+        return _test(_judge(data, names, distribution_free), minors)
+    if len(tetrads) != 4:
+        raise UsageError(f"a tetrad test takes four variables or a model; got {len(tetrads)} variables")
+    return _test(_judge(data, tetrads, distribution_free), tetrads_of(0, 1, 2, 3))
+
+
+def zero_covariance(data: Any, a: str, b: str, *, distribution_free: bool = False) -> ChiSquare:
+    """The test that two variables are uncorrelated."""
+    return _test(_judge(data, [a, b], distribution_free), [((0,), (1,))])
+
+
+def observed_separator(
+    data: Any, variables: Sequence[str], given: str, *, distribution_free: bool = False
+) -> ChiSquare:
+    """The test that an observed variable, which may be one of `variables`, leaves them no partial covariance.
+
+    Unless this is rejected, tetrads that vanish are no evidence of a latent.
+    """
+    names = [*variables, *([] if given in variables else [given])]
+    if len(names) < 3:
+        raise UsageError("the test needs two variables besides the separator")
+    return _test(_judge(data, names, distribution_free), partials_of(range(len(variables)), names.index(given)))
+
+
+def _judge(data: Any, names: Iterable[str], distribution_free: bool = False) -> SampleJudge:
+    from symid.formats.data import read_sample
+
+    return SampleJudge(read_sample(data, columns=names), distribution_free=distribution_free)
+
+
+def _test(judge: SampleJudge, minors: Sequence[Minor]) -> ChiSquare:
+    if len(minors) >= judge.sample.n:
+        raise DataError(f"a joint test of {len(minors)} constraints needs more cases than that")
+    return ChiSquare.of(judge.statistic(minors), len(minors))
+
+
+def _independent_tetrads(model: Model, among: Sequence[str] | None) -> tuple[tuple[str, ...], list[Minor]]:
+    """A basis of the tetrads' gradients on the model, found exactly: a sample's would be only nearly dependent."""
+    if len(model.groups) > 1:
+        raise ModelError("tetrads are tested for one group at a time")
+    implied = Implied(model)
+    names = implied.model.observed if among is None else tuple(among)
+    index = {name: i for i, name in enumerate(names)}
+    sigma = implied.blocks(names, names)[0]
+    basis: dict[tuple[int, ...], dict[tuple[int, ...], Element]] = {}
+    minors: list[Minor] = []
+    for tetrad in vanishing_tetrads(model, among):
+        minor = [index[v] for v in tetrad.rows], [index[v] for v in tetrad.columns]
+        slopes = ((p, sign * sigma[i][j]) for sign, pair in terms(minor) for p, (i, j) in (pair, pair[::-1]))
+        gradient = {tuple(sorted(entry)): slope for entry, slope in slopes if slope}
+        while gradient and (lead := max(gradient)) in basis:
+            factor = gradient[lead] / basis[lead][lead]
+            for entry, slope in basis[lead].items():
+                gradient[entry] = gradient.get(entry, 0) - factor * slope
+            gradient = {entry: slope for entry, slope in gradient.items() if slope}
+        if gradient:
+            basis[max(gradient)] = gradient
+            minors.append(minor)
+    if not minors:
+        raise ModelError("the model implies no tetrad that can be tested")
+    return names, minors

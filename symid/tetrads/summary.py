@@ -1,0 +1,85 @@
+"""What `symid tetrads` prints, as text and as JSON."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from symid.model import Model
+from symid.tetrads.implied import rank, true_quadruples, vanishing_tetrads
+from symid.tetrads.significance import bollen_ting, tetrad_tests
+from symid.tetrads.structure import Measure, measures
+
+if TYPE_CHECKING:
+    from symid.formats.data import Sample
+
+
+class Summary:
+    """A model's vanishing tetrads and its measures; with a sample, a test of each tetrad and of all together."""
+
+    def __init__(
+        self, model: Model, among: Sequence[str] | None, sample: "Sample | None" = None, distribution_free: bool = False
+    ) -> None:
+        self.tetrads, self.quadruples = vanishing_tetrads(model, among), true_quadruples(model, among)
+        self.measures = {name: m for name, m in measures(model).items() if among is None or name in among}
+        self.sample, self.p_values, self.joint = sample, None, None
+        if sample and self.tetrads:
+            self.p_values = [t.p_value for t in tetrad_tests(sample, self.tetrads, distribution_free=distribution_free)]
+            self.joint = bollen_ting(sample, model, among=among, distribution_free=distribution_free)
+
+    def __str__(self) -> str:
+        lines = [f"Vanishing tetrads: {len(self.tetrads)}"]
+        for k, tetrad in enumerate(self.tetrads):
+            why = f"choke point {', '.join(tetrad.choke_points)}" if tetrad.choke_points else _CAUSES[tetrad.cause]
+            lines.append(f"  {tetrad}  {why}" + (f"  p = {self.p_values[k]:.3f}" if self.p_values else ""))
+        if self.sample and self.joint:
+            lines += [f"Joint test on {self.sample.n} cases: {self.joint}", *self.sample.notes]
+        lines += ["", f"Sets of four on which T holds: {len(self.quadruples)}"]
+        lines += [f"  {', '.join(four)}" for four in self.quadruples]
+        if self.measures:
+            lines += ["", "Measures", *(f"  {name}: {_purity(m)}" for name, m in self.measures.items())]
+        return "\n".join(lines)
+
+    def to_json(self) -> dict[str, Any]:
+        tetrads = [tetrad._asdict() for tetrad in self.tetrads]
+        for tetrad, p_value in zip(tetrads, self.p_values or ()):
+            tetrad["p_value"] = p_value
+        data = self.sample and {"n": self.sample.n, "dropped": self.sample.dropped, "notes": self.sample.notes}
+        return {
+            "tetrads": tetrads,
+            "true_quadruples": self.quadruples,
+            "measures": {name: {"pure": m.pure, **m._asdict()} for name, m in self.measures.items()},
+            "data": data,
+            "joint_test": self.joint and self.joint._asdict(),
+        }
+
+
+_CAUSES = {"no treks": "no treks", "coefficients": "by fixed or shared coefficients"}
+
+
+def _purity(measure: Measure) -> str:
+    parts = [f"{'pure' if measure.pure else 'impure'}, of {' and '.join(measure.latents)}"]
+    if measure.observed_parents:
+        parts.append(f"caused by {', '.join(measure.observed_parents)}")
+    if measure.correlated_errors:
+        parts.append(f"error correlated with {', '.join(measure.correlated_errors)}")
+    return "; ".join(parts)
+
+
+class RankSummary:
+    """The rank of one block of Sigma, and the trek separator that bounds it."""
+
+    def __init__(self, model: Model, rows: Sequence[str], columns: Sequence[str]) -> None:
+        self.rank = rank(model, rows, columns)
+
+    def __str__(self) -> str:
+        value, separator, evidence = self.rank
+        left, right = (", ".join(side) or "nothing" for side in separator)
+        lines = [
+            f"rank {value} ({evidence})",
+            f"Trek separator: {left} on the rows' side, {right} on the columns' side",
+        ]
+        if value < separator.size:
+            lines.append("Fixed or shared coefficients make the rank lower than the separator's size.")
+        return "\n".join(lines)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rank": self.rank.value, "separator": self.rank.separator._asdict(), "evidence": self.rank.evidence}

@@ -1,0 +1,81 @@
+"""The predicate T on all sets of four, tabulated by sets of three. Three variables stand for their separator."""
+
+from collections.abc import Iterable
+from math import comb
+
+import numpy as np
+
+from symid.errors import TooLarge
+from symid.limits import MAX_SEARCH_VARIABLES
+from symid.tetrads.judge import Judge
+
+_CHUNK = 20_000
+"""Sets of four tested at once: few enough to stay in the processor's cache."""
+
+
+class Triples:
+    """Row t of each table is about the variables `members[t]`, the most reliable first.
+
+    `index[a, b, c]` is their row, and `failure[t, k]` is the judge's answer for them with k.
+    `vanish[t, k]` says that their tetrads with k may be zero (true for a member), and
+    `holds[t, k]` that the covariances are also not zero, which is T. `ranked` lists the rows for which T holds with
+    some k: those with the fewest failures first, and then the most strongly correlated.
+    """
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge, self.size = judge, len(judge.names)
+        if self.size > MAX_SEARCH_VARIABLES:
+            raise TooLarge(f"the search takes at most {MAX_SEARCH_VARIABLES} variables; select columns")
+        i, j, k = np.ogrid[: self.size, : self.size, : self.size]
+        c, b, a = np.nonzero((i > j) & (j > k))  # so the triples below a variable d are the first comb(d, 3)
+        self.index = np.zeros((self.size,) * 3, dtype=np.int32)
+        for order in ((a, b, c), (a, c, b), (b, a, c), (b, c, a), (c, a, b), (c, b, a)):
+            self.index[order] = np.arange(len(a))
+        self.failure = self._test(a, b, c)
+        self.vanish = self.failure == 0
+
+        r, firm = np.abs(judge.r), judge.firmly_linked
+        opposite = np.stack([r[b, c], r[a, c], r[a, b]], axis=1)
+        self.members = np.take_along_axis(np.stack([a, b, c], axis=1), opposite.argsort(axis=1, kind="stable"), axis=1)
+        self.holds = self.vanish & (firm[a, b] & firm[a, c] & firm[b, c])[:, None]
+        for member in (a, b, c):
+            self.holds &= judge.linked[member]
+        self.failures = self.size - self.vanish.sum(axis=1)
+        order = np.lexsort((-opposite.prod(axis=1), self.failures))
+        self.ranked = order[self.holds.any(axis=1)[order]]
+
+    def _test(self, first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
+        failure = np.zeros((len(first), self.size), dtype=np.int8)
+        for last in range(3, self.size):
+            for start in range(0, comb(last, 3), _CHUNK):
+                rows = slice(start, min(start + _CHUNK, comb(last, 3)))
+                a, b, c = first[rows], second[rows], third[rows]
+                d = np.full_like(a, last)
+                failure[rows, last] = result = self.judge.failure(a, b, c, d)
+                for p, q, other in ((a, b, c), (a, c, b), (b, c, a)):
+                    failure[self.index[p, q, d], other] = result
+        return failure
+
+    def vanishes(self, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
+        return self.vanish[self.index[a, b, c], d]
+
+    def containing(self, rows: np.ndarray, variable: int) -> np.ndarray:
+        return (self.members[rows] == variable).any(axis=1)
+
+    def partners(self, rows: np.ndarray, variable: int) -> np.ndarray:
+        """The other two members of triples that contain the variable, as two arrays."""
+        members = self.members[rows]
+        return members[members != variable].reshape(-1, 2).T
+
+    def communality(self, v: np.ndarray | int, a: np.ndarray | int, b: np.ndarray | int) -> np.ndarray:
+        """The share of v's variance that the separator of v, a and b accounts for."""
+        r = self.judge.r
+        return r[v, a] * r[v, b] / r[a, b]
+
+    def excusing(self, pairs: Iterable[tuple[int, int]]) -> np.ndarray:
+        """`failure`, but 0 for every set of four that holds one of the pairs."""
+        failure = self.failure.copy()
+        for a, b in pairs:
+            has_a, has_b = ((self.members == v).any(axis=1) for v in (a, b))
+            failure[has_a, b] = failure[has_b, a] = failure[has_a & has_b] = 0
+        return failure
