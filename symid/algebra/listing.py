@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import count
 
 from symid.algebra.expansion import Effort, Expansion, expand, operation_count, reached
+from symid.algebra.fields import Rational
 from symid.algebra.notation import Notation
 from symid.algebra.printing import Product, Shown, Symbol, product
 from symid.algebra.program import Entry, Part, Program, Solve, Sum, inputs
@@ -140,7 +141,11 @@ class Listing:
         return Shown.of(self._symbol(register))
 
     def _sum(self, operation: Sum, pending: list[int]) -> Shown:
-        terms = (product(n, [(self._operand(r, pending), 1) for r in factors]) for n, factors in operation.terms)
+        alike: dict[tuple[int, ...], Rational] = {}
+        for number, factors in operation.terms:
+            key = tuple(sorted(factors, key=lambda register: (self._is_plain(register), register)))
+            alike[key] = alike.get(key, 0) + number
+        terms = (product(n, [(self._operand(r, pending), 1) for r in factors]) for factors, n in alike.items() if n)
         return Shown(tuple(term for term in terms if term.number))
 
     def _is_plain(self, register: int) -> bool:

@@ -46,7 +46,7 @@ class LfhtcView:
         return verbatim_html("\n".join([*tables, *(section.html for section in self._sections()), f"<p>{closing}</p>"]))
 
     def latex(self) -> str:
-        tables = [table.latex(self._raw(table), r"0.5\linewidth") for table in self._tables(lambda cell: cell.latex)]
+        tables = [table.latex(self._raw(table), wrap=True) for table in self._tables(lambda cell: cell.latex)]
         parts = [*tables, *map(latex_text, self._closing()), *(section.latex for section in self._sections())]
         return latex_document("\n\n".join(parts), LANDSCAPE)
 

@@ -16,9 +16,7 @@ JSON_VERSION = 1
 _NAMED_PARTNERS = 3
 # With few targets the rank test may not have run on the whole model, and printing must not wait long for it.
 _QUICK_DIMENSION_PARAMETERS = 500
-LANDSCAPE = r"""\usepackage[landscape,margin=1.5cm]{geometry}
-\usepackage{array,booktabs,longtable}
-\renewcommand{\arraystretch}{1.9}"""
+LANDSCAPE = r"\usepackage[landscape,margin=1.5cm]{geometry}\usepackage{array,booktabs,longtable}"
 
 
 class ReportView:
@@ -46,7 +44,7 @@ class ReportView:
 
     def latex(self) -> str:
         table = self._table(lambda cell: cell.latex)
-        parts = [table.latex([len(table.header) - 1], r"0.55\linewidth"), *map(latex_text, self._closing())]
+        parts = [table.latex([len(table.header) - 1], wrap=True), *map(latex_text, self._closing())]
         return latex_document("\n\n".join([*parts, *(section.latex for section in self._sections())]), LANDSCAPE)
 
     def json(self) -> dict[str, Any]:

@@ -44,16 +44,20 @@ class Table:
         body = "\n".join(line("td", row) for row in self.rows)
         return verbatim_html(f"<table>\n<thead>{line('th', self.header)}</thead>\n<tbody>\n{body}\n</tbody>\n</table>")
 
-    def latex(self, raw: Collection[int] = (), last_width: str | None = None) -> str:
+    def latex(self, raw: Collection[int] = (), wrap: bool = False) -> str:
         """A `longtable` with `booktabs` rules. Cells in the `raw` columns are LaTeX already.
 
-        With a `last_width`, the last column breaks its lines at that width.
+        With `wrap`, the last column takes the width that is left and breaks its lines there.
         """
         sides = "".join("r" if column in self.right else "l" for column in range(len(self.header)))
-        if last_width:
-            sides = sides[:-1] + rf">{{\raggedright\arraybackslash}}p{{{last_width}}}"
+        end = r" \\ \addlinespace" if wrap else r" \\"
+        if wrap:
+            ems = [0.5 * max(map(len, column)) + 1.5 for column in zip(self.header, *self.rows)][:-1]
+            sides = (
+                sides[:-1] + rf">{{\raggedright\arraybackslash}}p{{\dimexpr\linewidth-{min(sum(ems) + 2, 40):.0f}em}}"
+            )
         header = " & ".join(map(latex_text, self.header))
-        rows = (" & ".join(c if i in raw else latex_text(c) for i, c in enumerate(row)) + r" \\" for row in self.rows)
+        rows = (" & ".join(c if i in raw else latex_text(c) for i, c in enumerate(row)) + end for row in self.rows)
         head = [rf"\begin{{longtable}}{{{sides}}}", r"\toprule", header + r" \\", r"\midrule", r"\endhead"]
         return "\n".join([*head, *rows, r"\bottomrule", r"\end{longtable}"])
 
