@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from symid.errors import CertificateError, ParseError, TooLarge
-from symid.limits import MAX_CERTIFICATE_BYTES, MAX_NUMBER_DIGITS
+from symid.limits import MAX_CERTIFICATE_BYTES, MAX_NUMBER_DIGITS, MAX_TARGET_CHARACTERS
 from symid.model import Model
 from symid.model.verdicts import Status
 
@@ -37,7 +37,7 @@ class _Record(Struct, forbid_unknown_fields=True, omit_defaults=True):
 class Claim(_Record):
     """`status` is what the certificate proves; `reported` is a sharper verdict that it has no proof of."""
 
-    target: str
+    target: Annotated[str, Meta(max_length=MAX_TARGET_CHARACTERS)]
     status: Status
     degree_at_least: Annotated[int, Meta(ge=2)] | None = None
     formula: Index | None = None
