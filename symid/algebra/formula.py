@@ -7,7 +7,7 @@ from functools import cached_property
 from math import isfinite, prod
 from typing import Any
 
-from symid.algebra.expansion import Effort, Expansion, expand
+from symid.algebra.expansion import Effort, Expander, Expansion
 from symid.algebra.fields import QQ, Floats, fraction
 from symid.algebra.listing import Listing
 from symid.algebra.notation import Notation
@@ -72,15 +72,15 @@ class Formula:
                 return sum(terms, number(0))
 
             values = [self._notation.value(*pair, entry) for pair in self._closed.pairs]
-            if denominator := polynomial(self._closed.value.denominator):
-                return polynomial(self._closed.value.numerator) / denominator
+            if denominator := polynomial(self._closed.pattern.value.denominator):
+                return polynomial(self._closed.pattern.value.numerator) / denominator
         raise ZeroDivisionError("a denominator of the formula vanishes at this covariance matrix")
 
     @cached_property
     def expr(self) -> Any:
         """As a SymPy expression in symbols named `cov(x,y)`, `var(x)` and `mean(x)`. Raises TooLarge if hopeless."""
-        expansion = self._closed or expand(self._notation, self.program, self.register, _EXPR_EFFORT, {})
-        if expansion is None or expansion.terms > _EXPR_TERMS:
+        expansion = self._closed or Expander(self._notation, self.program, _EXPR_EFFORT).expand(self.register, {})
+        if expansion is None or expansion.pattern.terms > _EXPR_TERMS:
             raise TooLarge("the formula is too large to expand; formula.steps lists it, and evaluate() still works")
         return expansion.shown.sympy
 
@@ -120,11 +120,11 @@ class Formula:
 
     @cached_property
     def _closed(self) -> Expansion | None:
-        return expand(self._notation, self.program, self.register, _PRINTED_EFFORT, {})
+        return Expander(self._notation, self.program, _PRINTED_EFFORT).expand(self.register, {})
 
     @cached_property
     def _short(self) -> Assignment | None:
-        if self._closed and self._closed.terms <= 2 * _PRINTED_SIZE:
+        if self._closed and self._closed.pattern.terms <= 2 * _PRINTED_SIZE:
             shown = self._closed.shown
             if shown.size <= _PRINTED_SIZE:
                 return Assignment(self._head, shown, self._closed.denominators)

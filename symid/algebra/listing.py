@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import count
 
-from symid.algebra.expansion import Effort, Expansion, expand, operation_count, reached
+from symid.algebra.expansion import Effort, Expander, Expansion, operation_count, reached
 from symid.algebra.fields import Rational
 from symid.algebra.notation import Notation
 from symid.algebra.printing import Product, Shown, Symbol, product
@@ -41,26 +41,8 @@ class Listing:
                 if not self._is_plain(register):
                     self.named.setdefault(register, symbol)
         self._temporary: dict[object, Symbol] = {}
-        self._lines: dict[int, tuple[Expansion, Shown] | None] = {}
+        self._expander = Expander(notation, program, _LINE_EFFORT)
         self._fresh = {letter: self._unused(letter) for letter in "tS"}
-
-    def line(self, register: int) -> tuple[Expansion, Shown] | None:
-        """The register as one readable expression, if it has one."""
-        if register not in self._lines:
-            self._lines[register] = self._shortest(register)
-        return self._lines[register]
-
-    def summary(self, register: int) -> str | None:
-        """What the step to the register takes, if that is too much to list."""
-        if self.full or reached(self.program, register, self.named, _MAX_STEP_OPERATIONS) is not None:
-            return None
-        operations = self.program.operations
-        needed = [register, *self.program.needed(inputs(operations[register]), self.named)]
-        sides = [len(op.rows) + len(op.rules) for r in needed if type(op := operations[r]) is Solve]
-        total = f"{sum(operation_count(operations[r]) for r in needed):,} terms"
-        if len(sides) < 2:
-            return f"a linear system in {sides[0]:,} unknowns ({total})" if sides else f"sums of {total}"
-        return f"{len(sides):,} linear systems in up to {max(sides):,} unknowns ({total})"
 
     def steps(self, outputs: Iterable[tuple[Symbol, int]], limit: int | None = None) -> list[Step] | None:
         """The steps to each (head, register), every one after those that it uses; None if more than `limit`."""
@@ -83,10 +65,10 @@ class Listing:
     def _define(self, register: int, found: dict[tuple[int, int], Step], pending: list[int]) -> None:
         """Add the step that gives the register to `found`, and the registers that it uses to `pending`."""
         operation, head = self.program.operations[register], self._symbol(register)
-        if line := self.line(register):
-            found[register, 0] = Assignment(head, line[1], line[0].denominators)
-            pending += line[0].uses
-        elif summary := self.summary(register):
+        if line := self._shortest(register):
+            found[register, 0] = Assignment(head, line.shown, line.denominators)
+            pending += line.uses
+        elif summary := self._summary(register):
             found[register, 0] = Summary(head, summary)
         elif type(operation) is Sum:
             found[register, 0] = Assignment(head, self._sum(operation, pending))
@@ -99,17 +81,28 @@ class Listing:
             if (first := self._parts[operation]) != register:  # the program holds this part twice
                 found[register, 0] = Assignment(head, Shown.of(self._symbol(first)))
 
-    def _shortest(self, register: int) -> tuple[Expansion, Shown] | None:
-        best = None
+    def _shortest(self, register: int) -> Expansion | None:
+        """The register as one readable expression, if it has one."""
+        best, limit = None, _LINE_SIZE
         for named in ({}, self.named):
-            expansion = expand(self.notation, self.program, register, _LINE_EFFORT, named)
-            if expansion and expansion.terms <= _LINE_SIZE:
-                shown = expansion.shown
-                if shown.size <= _TEXTBOOK_SIZE:
-                    return expansion, shown
-                if shown.size < (best[1].size if best else _LINE_SIZE + 1):
-                    best = expansion, shown
+            expansion = self._expander.expand(register, named)
+            if expansion and expansion.pattern.terms <= _LINE_SIZE and (size := expansion.pattern.shown.size) <= limit:
+                best, limit = expansion, size - 1
+                if size <= _TEXTBOOK_SIZE:
+                    break
         return best
+
+    def _summary(self, register: int) -> str | None:
+        """What the step to the register takes, if that is too much to list."""
+        if self.full or reached(self.program, register, self.named, _MAX_STEP_OPERATIONS) is not None:
+            return None
+        operations = self.program.operations
+        needed = [register, *self.program.needed(inputs(operations[register]), self.named)]
+        sides = [len(op.rows) + len(op.rules) for r in needed if type(op := operations[r]) is Solve]
+        total = f"{sum(operation_count(operations[r]) for r in needed):,} terms"
+        if len(sides) < 2:
+            return f"a linear system in {sides[0]:,} unknowns ({total})" if sides else f"sums of {total}"
+        return f"{len(sides):,} linear systems in up to {max(sides):,} unknowns ({total})"
 
     def _system(self, solve: int, column: int, pending: list[int]) -> Step:
         """One right side of a Solve. Each rule is one more equation, in one more unknown."""

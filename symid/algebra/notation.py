@@ -31,6 +31,7 @@ class Notation:
         self.model = model
         self._names = model.graph.names
         self._comma = "" if all(len(name) == 1 for name in model.observed) else ","
+        self._symbols: dict[str, Symbol] = {}
         index = model.graph.index
         self._constants = {
             index[node]: index[group.constant]
@@ -100,6 +101,8 @@ class Notation:
         return self._greek(letter, ends, text, plain if is_plain else f"{letter}({','.join(map(quoted, ends))})")
 
     def _greek(self, letter: str, names: Sequence[str], text: str, name: str | None = None) -> Symbol:
-        comma = self._comma if all(len(part) == 1 for part in names) else ","
-        latex = rf"\{letter}_{{{comma.join(map(latex_name, names))}}}"
-        return Symbol(text, latex, name, f"&{letter};<sub>{html_text(comma.join(names))}</sub>")
+        if text not in self._symbols:
+            comma = self._comma if all(len(part) == 1 for part in names) else ","
+            latex = rf"\{letter}_{{{comma.join(map(latex_name, names))}}}"
+            self._symbols[text] = Symbol(text, latex, name, f"&{letter};<sub>{html_text(comma.join(names))}</sub>")
+        return self._symbols[text]

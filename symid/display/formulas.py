@@ -1,8 +1,8 @@
 """Many formulas of one program: a short line for each in a table, and the longer steps beneath it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from symid.algebra.formula import Formula
 from symid.algebra.listing import Listing
@@ -12,6 +12,9 @@ from symid.algebra.program import Program
 from symid.algebra.written import Assignment, Step, Summary, System, claim_text, definitions
 from symid.markup import html_text, latex_lines, latex_name, latex_text, printable
 from symid.model import Model
+
+Form = Literal["text", "latex", "html"]
+ESCAPES: dict[Form, Callable[[str], str]] = {"text": str, "latex": latex_text, "html": html_text}
 
 _CELL_SIZE = 20
 
@@ -78,23 +81,20 @@ class FormulaSheet:
             heads = [step.unknowns[i] for i in step.wanted] if isinstance(step, System) else [step.head]
             self._step_of |= dict.fromkeys(heads, step)
 
-    def cell(self, name: str) -> str:
-        return self.cells(name).text
-
-    def cells(self, name: str) -> Cell:
+    def cell(self, name: str, form: Form = "text") -> str:
         """The formula if it is short, and otherwise where to find it."""
-        head = self._heads[name]
+        head, is_square = self._heads[name], name in self._squares
         step = self._step_of[head]
         if isinstance(step, Summary):
-            return Cell.words(f"{'its square is ' * (name in self._squares)}from {step.description}")
+            return ESCAPES[form](f"{'its square is ' * is_square}from {step.description}")
         if isinstance(step, System) or not self._fits(step):
             where = f"system {step.name.text}" if isinstance(step, System) else "the steps"
-            return Cell.words(f"{'for its square, ' * (name in self._squares)}see {where} below")
-        text, latex, html = (
-            (f"{left} = " if name in self._squares else "") + right
-            for left, right in zip((head.text, head.latex, head.html), _notations(step.value))
-        )
-        return Cell(text, rf"$\displaystyle {latex}$", html)
+            return ESCAPES[form](f"{'for its square, ' * is_square}see {where} below")
+        formula = f"{getattr(head, form)} = " * is_square + getattr(step.value, form)
+        return rf"$\displaystyle {formula}$" if form == "latex" else formula
+
+    def cells(self, name: str) -> Cell:
+        return Cell(*(self.cell(name, form) for form in ESCAPES))
 
     def claim(self, name: str) -> str | None:
         """The formula in the claim grammar, in terms of Sigma and the other targets; None if it is too large."""
@@ -148,7 +148,3 @@ class FormulaSheet:
         if name not in self._squares:
             return head
         return Symbol(f"{head.text}^2", f"{head.latex}^{{2}}", markup=f"{head.html}<sup>2</sup>")
-
-
-def _notations(value: Shown) -> tuple[str, str, str]:
-    return value.text, value.latex, value.html

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from symid.decide.report import Report, Verdict
-from symid.display.formulas import Cell, FormulaSheet, Section
+from symid.display.formulas import ESCAPES, Form, FormulaSheet, Section
 from symid.display.style import STATUS_STYLES
 from symid.display.table import Table, verbatim_html
 from symid.markup import html_text, latex_document, latex_text, printable
@@ -30,11 +30,11 @@ class ReportView:
         self.notation = self.sheet.notation
 
     def text(self) -> str:
-        parts = [self._table(lambda cell: cell.text), *self._sections(), "\n".join(map(printable, self._closing()))]
+        parts = [self._table("text"), *self._sections(), "\n".join(map(printable, self._closing()))]
         return "\n\n".join(map(str, parts))
 
     def html(self) -> str:
-        table = self._table(lambda cell: cell.html)
+        table = self._table("html")
         status = table.header.index("status")
         for row, verdict in zip(table.rows, self.report.values()):
             row[status] = f'<b style="color:{STATUS_STYLES[verdict.status].colour}">{row[status]}</b>'
@@ -43,7 +43,7 @@ class ReportView:
         return verbatim_html("\n".join([*parts, f"<p>{closing}</p>"]))
 
     def latex(self) -> str:
-        table = self._table(lambda cell: cell.latex)
+        table = self._table("latex")
         parts = [table.latex([len(table.header) - 1], wrap=True), *map(latex_text, self._closing())]
         return latex_document("\n\n".join([*parts, *(section.latex for section in self._sections())]), LANDSCAPE)
 
@@ -99,23 +99,23 @@ class ReportView:
             return None
         return self.sheet.claim(verdict.name) or f"(too large to write here: {self.sheet.cell(verdict.name)})"
 
-    def _table(self, pick: Callable[[Cell], str]) -> Table:
+    def _table(self, form: Form) -> Table:
         has_labels = any(map(self.notation.label, self.report))
         rows = (
             [self.notation.spelling(name)]
             + [self.notation.label(name)] * has_labels
-            + [verdict.status, verdict.method, verdict.evidence, pick(self._remark(verdict))]
+            + [verdict.status, verdict.method, verdict.evidence, self._remark(verdict, form)]
             for name, verdict in self.report.items()
         )
         return Table(["parameter", *["label"] * has_labels, "status", "method", "evidence", "formula"], rows)
 
-    def _remark(self, verdict: Verdict) -> Cell:
+    def _remark(self, verdict: Verdict, form: Form) -> str:
         if verdict.formula:
-            return self.sheet.cells(verdict.name)
+            return self.sheet.cell(verdict.name, form)
         if len(verdict.group) > _NAMED_PARTNERS + 1:
             verb = "moves with" if verdict.name in self.report.functions else "trades off within"
-            return Cell.words(f"{verb} group {self._groups[verdict.group]}")
-        return Cell.words(remark(verdict, self.notation.spelling))
+            return ESCAPES[form](f"{verb} group {self._groups[verdict.group]}")
+        return ESCAPES[form](remark(verdict, self.notation.spelling))
 
     def _sections(self) -> list[Section]:
         groups = [
