@@ -101,7 +101,7 @@ def parse_dagitty(text: str) -> Model:
                 None
             )
     items = _parser().parse(text)
-    if header and (len(items) > 1 or len(items[0].parts) > 1):
+    if header and (len(items) > 1 or len(items[0].parts) > 1 or items[0].attributes):
         raise ParseError("the text goes on after the graph's closing brace; a file holds one graph")
     reader.block(items[0].parts[0] if header else items)
     return reader.sketch.model()
@@ -110,7 +110,7 @@ def parse_dagitty(text: str) -> Model:
 class _Reader:
     def __init__(self) -> None:
         self.sketch = Sketch()
-        self.links = 0
+        self.expanded = 0
 
     def block(self, items: list[Any]) -> dict[str, None]:
         """Add the items, and return every node that they name."""
@@ -126,6 +126,8 @@ class _Reader:
 
     def _chain(self, chain: _Chain) -> dict[str, None]:
         ends = [self._end(part) for part in chain.parts[::2]]
+        if len(ends[0]) > 1:
+            self._spend(len(ends[0]) * len(chain.attributes))
         try:
             for at, left, right in zip(chain.parts[1::2], ends, ends[1:]):
                 self._link(left, at.value, right)
@@ -148,10 +150,14 @@ class _Reader:
         self.sketch.nodes[name] = None
         return {name: None}
 
+    def _spend(self, count: int) -> None:
+        """Groups multiply, so what they expand to is counted before it is made."""
+        self.expanded += count
+        check_size(len(self.sketch.nodes), self.expanded)
+
     def _link(self, left: dict[str, None], arrow: str, right: dict[str, None]) -> None:
         pairs = len(left) * len(right)
-        self.links += pairs
-        check_size(len(self.sketch.nodes), self.links)
+        self._spend(pairs)
         for a in left:
             for b in right:
                 # {a b c} <-> {a b c} means every pair.

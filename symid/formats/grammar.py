@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
@@ -12,6 +13,7 @@ from symid.errors import ParseError, TooLarge
 from symid.limits import MAX_EDGES, MAX_NESTING, MAX_NUMBER_DIGITS, MAX_TOKENS
 
 NUMBER = re.compile(r"(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_TOKEN = re.compile(r"[\w.]+|[<=~>-]{1,3}|[^\s;]")
 _TOO_LONG = 10**MAX_NUMBER_DIGITS
 Guard = Callable[[Iterator[Token]], Iterator[Token]]
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
@@ -36,6 +38,7 @@ class Parser:
         self._hints = hints or {}
 
     def parse(self, text: str, start: str | None = None) -> Any:
+        check_tokens(text)
         try:
             return self._lark.parse(text, start)
         except UnexpectedCharacters as error:
@@ -58,16 +61,20 @@ class _Limits(PostLex):
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
         depth = 0
-        for count, token in enumerate(self._guard(stream)):
+        for token in self._guard(stream):
             if token.value in _OPENING:
                 depth += 1
                 if depth > MAX_NESTING:
                     raise TooLarge(f"line {token.line}: brackets nest more than {MAX_NESTING} deep, which is the limit")
             elif token.value in _CLOSING:
                 depth -= 1
-            if count > MAX_TOKENS:
-                raise TooLarge(f"the text has more than {MAX_TOKENS:,} names and symbols, which is the limit")
             yield token
+
+
+def check_tokens(text: str) -> None:
+    """Counting is many times quicker than parsing, so a text that is too long is refused at once."""
+    if len(text) > MAX_TOKENS and next(islice(_TOKEN.finditer(text), MAX_TOKENS, None), None):
+        raise TooLarge(f"the text has more than {MAX_TOKENS:,} names and symbols, which is the limit")
 
 
 def error_at(token: Token, message: str) -> ParseError:

@@ -15,11 +15,11 @@ _POSITIONS = re.compile(r"@\S*")
 
 
 def is_legacy(text: str) -> bool:
-    """Whether the first line declares a node, and the text cannot be a graph with arrows, lavaan or a matrix."""
+    """Whether the text starts by declaring nodes, and the text cannot be a graph with arrows, lavaan or a matrix."""
     first = _NODE.match(text)
     if first is None or "<" in text or ">" in text:  # the form escapes these in its names
         return False
-    return bool(first[3]) or not ("~" in text or first[1] in ("0", "1") or first[1][0] in "#!")
+    return bool(first[3] or (_NODE.match(text, first.end()) and "~" not in text and first[1] not in ("0", "1")))
 
 
 def parse_legacy(text: str) -> Model:

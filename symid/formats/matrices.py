@@ -73,13 +73,19 @@ def _square(matrix: Any, title: str) -> tuple[Any, list[str] | None]:
         i, j = np.unravel_index(wrong.argmax(), wrong.shape)
         raise ModelError(f"{title} has {array[i, j]} in row {i + 1}, column {j + 1}; an adjacency matrix holds 0 and 1")
     rows, columns = (node_names(labels) if labels is not None else None for labels in matrix[1:])
-    if rows and columns and set(rows) == set(columns):
-        return array[:, _order(columns, rows)] != 0, rows
+    for spell in (str, _loosely):
+        if rows and columns and set(wanted := list(map(spell, rows))) == set(found := list(map(spell, columns))):
+            return array[:, _order(found, wanted)] != 0, rows
     if rows and columns and not _only_counts(rows) and not _only_counts(columns):
         odd = min(set(rows) ^ set(columns))
         raise ModelError(f"{title} has different names on its rows and columns, such as {shown(odd)}")
     labels = rows if rows and (not columns or not _only_counts(rows)) else columns
     return array != 0, None if labels and labels[0][:1] == "[" and _only_counts(labels) else labels
+
+
+def _loosely(name: str) -> str:
+    """R turns `test score` into `test.score` in a header, and people change its case."""
+    return re.sub(r"\W", ".", name.casefold())
 
 
 def _only_counts(labels: list[str]) -> bool:

@@ -12,11 +12,12 @@ from symid.model.model import check_size
 
 _ONE = re.compile(r"1(?:[.,]0*)?(?:e\+?0+)?|true|t", re.IGNORECASE)
 _ZERO = re.compile(r"0(?:[.,]0*)?(?:e\+?0+)?|false|f", re.IGNORECASE)
-_R_INDEX = re.compile(r"\[,\d+\]|\[\d+,\]")
+_NO_SEPARATOR = re.compile(r'"[^"]*+"?|\[,\d+\]|\[\d+,\]')
 _LATENT_WORD = re.compile(r"\b(?:latents?|latentnodes|hidden|unobserved)\b", re.IGNORECASE)
 _LATENT_LINE = re.compile(r"""[\s#]*+("?)(?:latents?|latentnodes|hidden|unobserved)\b\s*+[:=]?(.*)""", re.IGNORECASE)
 _REMARK = re.compile(r'\s*+"?(?:#|\w++\s*+[:=])')
 _O_TITLE = re.compile(r"\W*+(?:O|omega|bidirected)\b", re.IGNORECASE)
+_PANDAS_HEADER = ",0,1"
 _MAX_TITLE_LINES = 20
 _NOT_A_MODEL = "this is not a model that symid reads: it has no arrow (dagitty) and no ~ (lavaan)"
 
@@ -28,6 +29,7 @@ class _Block:
     above: list[tuple[int, str, list[str]]] = field(default_factory=list)
     rows: list[tuple[int, str, bytes]] = field(default_factory=list)
     """Each row's line, its first cell, and the entries after that."""
+    separator: str = " "
 
 
 def parse_matrices(text: str) -> Model:
@@ -35,8 +37,11 @@ def parse_matrices(text: str) -> Model:
     blocks = _blocks(text)
     if not blocks[0].rows:
         raise ParseError(f"{_NOT_A_MODEL}, and no row of 0s and 1s")
+    try:
+        matrices = [matrix for block in blocks if block.rows for matrix in _matrices(block)]
+    except ParseError as error:
+        raise _spoilt_row(blocks) or error from None
     latent: list[str] = []
-    matrices = [matrix for block in blocks if block.rows for matrix in _matrices(block)]
     for block in blocks:
         for number, line, _ in block.above:
             if listed := _LATENT_LINE.fullmatch(line):
@@ -52,18 +57,19 @@ def parse_matrices(text: str) -> Model:
     return model_from_matrices(*matrices, latent=latent)
 
 
+def _separator(line: str) -> str:
+    bare = _NO_SEPARATOR.sub("", line)
+    return next((mark for mark in "\t;," if mark in bare), " ")
+
+
 def _cells(line: str, number: int) -> list[str]:
-    unquoted = re.sub(r'"[^"]*"', "", _R_INDEX.sub("", line)).strip(" ")
-    separator = next((mark for mark in "\t;," if mark in unquoted), " ")
+    separator = _separator(line)
     check_size(line.count(separator) // 16 if separator == " " else line.count(separator) - 1, 0)
     try:
         cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
         raise ParseError(f"{_NOT_A_MODEL}, and is not a table: {error}", number) from None
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    return list(filter(None, map(str.strip, cells)))
 
 
 def _entries(cells: list[str]) -> bytes | None:
@@ -77,9 +83,12 @@ def _blocks(text: str) -> list[_Block]:
         if not line.strip('\t ,;"'):
             continue
         cells = _cells(line, number)
-        entries = _entries(cells[1:]) if len(cells) > 1 and cells[0] else None
+        # Two cells such as `Study 1` or `latent,1` are not a named row: no model has a single node.
+        is_row = len(cells) > 2 or (len(cells) == 2 and _entries(cells) is not None and line != _PANDAS_HEADER)
+        entries = _entries(cells[1:]) if is_row else None
         if entries is not None and not _REMARK.match(line):
             blocks[-1].rows.append((number, cells[0], entries))
+            blocks[-1].separator = _separator(line)
             check_size(len(blocks[-1].rows) // 2, 0)
             continue
         if blocks[-1].rows:
@@ -91,26 +100,20 @@ def _blocks(text: str) -> list[_Block]:
 
 
 def _matrices(block: _Block) -> list[Labelled]:
-    """The one or two matrices of a block. Its header leaves `above`."""
+    """The one or two matrices of a block."""
     count, width = len(block.rows), len(block.rows[0][2]) + 1
     if uneven := [number for number, _, entries in block.rows if len(entries) + 1 != width]:
-        raise ParseError(f"this row of the matrix does not have {width} cells, as the first does", uneven[0])
+        raise ParseError(f"this row does not have {width} filled cells, as the matrix's first row does", uneven[0])
     firsts = [first for _, first, _ in block.rows]
     first_entries = _entries(firsts)
     has_labels = first_entries is None or (count == width - 1 and bool(block.above))
     size = width - has_labels
     if count not in (size, 2 * size):
         raise ParseError(
-            f"{_NOT_A_MODEL}, and its {count} rows of 0s and 1s in {size} columns do not make a square matrix",
+            f"{count} rows of {size} entries make no square adjacency matrix, and no other kind of model",
             block.rows[-1][0],
         )
-    header = None
-    if block.above and not _REMARK.match(block.above[-1][1]) and len(block.above[-1][2]) > (size > 1):
-        number, _, cells = block.above[-1]
-        if len(cells) in (size, width):
-            header = block.above.pop()[2][-size:]
-        elif re.search(r"[\t,;]", block.above[-1][1].rstrip("\t,;")):
-            raise ParseError(f"this header has {len(cells)} names for {size} columns", number)
+    header = _take_header(block, size, width)
     values = [list(entries) for _, _, entries in block.rows]
     if not has_labels:
         values = [[first, *row] for first, row in zip(first_entries or b"", values)]
@@ -118,6 +121,29 @@ def _matrices(block: _Block) -> list[Labelled]:
         Labelled(values[start : start + size], firsts[start : start + size] if has_labels else None, header)
         for start in range(0, count, size)
     ]
+
+
+def _spoilt_row(blocks: list[_Block]) -> ParseError | None:
+    """The usual reason why rows make no matrix: one of them has a cell that is not 0 or 1."""
+    for number, _, cells in (line for block in blocks for line in block.above):
+        odd = [cell for cell in cells[1:] if _entries([cell]) is None]
+        if odd and len(cells) > 2 * len(odd):
+            return ParseError(f"an adjacency matrix holds 0 and 1, not {shown(odd[0])}", number)
+    return None
+
+
+def _take_header(block: _Block, size: int, width: int) -> list[str] | None:
+    """The line just above the rows names the columns if it is separated as they are; otherwise it is a title."""
+    if not block.above:
+        return None
+    number, line, cells = block.above[-1]
+    if len(cells) < 2 or _REMARK.match(line) or _LATENT_LINE.match(line) or _separator(line) != block.separator:
+        return None
+    if len(cells) in (size, width):
+        return block.above.pop()[2][-size:]
+    if block.separator != " ":
+        raise ParseError(f"this header has {len(cells)} names for {size} columns", number)
+    return None
 
 
 def _listed_names(text: str, number: int) -> list[str]:

@@ -26,7 +26,7 @@ def model_from_networkx(graph: Any, bidirected: Any = (), *, latent: Iterable[ob
         _read_node(sketch, str(node), data)
     for a, b, *key, data in graph.edges(data=True, **({"keys": True} if graph.is_multigraph() else {})):
         arrow = _arrow(data, key, "->" if graph.is_directed() else "--")
-        sketch.connect(str(a), arrow, str(b), data.get("coefficient"))
+        sketch.connect(str(a), arrow, str(b), _value(data.get("coefficient")))
     pairs = bidirected.edges() if isinstance(bidirected, nx.Graph) else bidirected
     for pair in map(node_names, pairs):
         if len(pair) != 2:
@@ -41,6 +41,10 @@ def _known(sketch: Sketch, name: str) -> str:
     if name not in sketch.nodes:
         raise ModelError(f"the graph has no node {name!r}")
     return name
+
+
+def _value(value: object) -> object:
+    return value if value is None or isinstance(value, str | Coefficient) else Coefficient.fixed(value)
 
 
 def _is_set(flag: object) -> bool:
@@ -59,7 +63,7 @@ def _read_node(sketch: Sketch, name: str, data: Mapping[str, Any]) -> None:
     if (position := data.get("pos")) is not None:
         sketch.place(name, position.strip('"!') if isinstance(position, str) else ",".join(node_names(position)))
     if data.get("variance") is not None:
-        sketch.covariances[name, name, data["variance"]] = None
+        sketch.covariances[name, name, _value(data["variance"])] = None
 
 
 def _arrow(data: Mapping[str, Any], key: list[Any], plain: str) -> str:

@@ -96,7 +96,7 @@ def _format_of(text: str) -> Format:
         return "lavaan"
     if is_legacy(text):
         return "dagitty"
-    code = _STRING_OR_COMMENT.sub(lambda match: '"' * (match[0][0] == '"'), text)
+    code = _STRING_OR_COMMENT.sub("", text)
     if not code.strip():
         raise ParseError("the model is empty")
     return "lavaan" if _LAVAAN.search(code) else "dagitty" if _ARROW.search(code) else "matrix"

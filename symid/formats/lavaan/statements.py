@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from symid.errors import ModelError, ParseError, TooLarge
-from symid.formats.grammar import shown
+from symid.formats.grammar import check_tokens, shown
 from symid.limits import MAX_EDGES
 
 _STRING = r""""[^"\n]*"|'[^'\n]*'"""
@@ -65,7 +65,8 @@ def r_string(text: str) -> tuple[int, int] | None:
 
 def statements(text: str) -> Iterator[Statement]:
     """Each statement in order. A line continues if it ends, or the next one starts, with a symbol."""
-    text = _COMMENT.sub(lambda match: match[1] or "", _without_r(text))
+    check_tokens(text)
+    text = _COMMENT.sub(r"\1", _without_r(text))
     line, counted = 1, 0
     for start, end in _spans(text):
         line += text.count("\n", counted, start)
@@ -95,7 +96,7 @@ def _statement(text: str, line: int, column: int) -> Statement:
     if (first := next(operators, None)) is None:
         return Statement(text, line, column, "", 0, 0)
     statement = Statement(text, line, column, "".join(first[1].split()), *first.span())
-    if "->" in text or (text[first.start() :].startswith("<-") and "'" in text):
+    if "->" in text or _R_ASSIGNMENT.match(text):
         raise statement.error(f"{shown(text)} is not lavaan syntax; a model cannot mix it with arrows or R code")
     if second := next(operators, None):
         raise statement.error(f"{shown(str(statement))} has a second operator, {second[1]}; is there a stray +?")

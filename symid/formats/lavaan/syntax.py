@@ -14,6 +14,7 @@ Key = tuple[str, str, str]
 """lhs, op and rhs as in lavaan's table, where an intercept is (y, "~1", "")."""
 
 _BLOCK = re.compile(r"(\w++)\s*+:\s*+(.*)", re.DOTALL)
+_LAST_NAMES = re.compile(r"(?<![\w.])([^\W\d][\w.]*+)\s*+\+")
 _RELATIONS = ("==", ":=", "<", ">", "<=", ">=")
 _REFUSED = {
     "|": "thresholds (|) belong to ordinal data",
@@ -70,6 +71,8 @@ class Syntax:
             self._add_formula(statement)
         elif block := _BLOCK.fullmatch(statement.text):
             self._open_block(block[1].lower(), block[2].strip("\"'"))
+        elif re.match(r"(?:library|require|set\.seed)\(", statement.text):
+            raise ModelError("this is R code; give the model alone, as it stands between the quotes")
         else:
             raise ModelError(f"{shown(str(statement))} has no operator such as ~, =~ or ~~; is a + missing before it?")
 
@@ -81,10 +84,11 @@ class Syntax:
         if None in self.blocks:
             raise ModelError("formulas stand before the first `group:` block; move them into the blocks")
         self.blocks.setdefault(name, {})
+        check_size(len(self.blocks), 0)
         self._block = name
 
     def _add_formula(self, statement: Statement) -> None:
-        check_size(0, self._written + statement.text.count("+"))
+        check_size(len(set(_LAST_NAMES.findall(statement.text))), 0)  # before a huge line is parsed
         left, right = map(parse_terms, statement.sides)
         if any(term.modifiers or term.name in ("0", "1") for term in left):
             raise ModelError("the left side takes only variables' names; modifiers go on the right")

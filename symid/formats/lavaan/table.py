@@ -45,7 +45,7 @@ def parameter_table(text: str, options: LavaanOptions | None = None) -> Table:
     variables: list[Variables] = []
     size = 0
     for block in syntax.blocks.values():
-        keys = [element.key for element in block.values()]
+        keys = _oriented([element.key for element in block.values()])
         names = Variables(keys)
         plain = default_rows(keys, names, options, means)
         size += copies * (len(names.observed) + len(names.latent))
@@ -63,6 +63,13 @@ def parameter_table(text: str, options: LavaanOptions | None = None) -> Table:
     for tie in ties:
         _spread_value(rows, tie)
     return Table(rows, groups, variables, ties, syntax.relations, means, notes)
+
+
+def _oriented(keys: list[Key]) -> list[Key]:
+    """lavaan stores a covariance with the earlier variable on the left, which can reorder the rows that it adds."""
+    names = Variables(keys)
+    position = {name: at for at, name in enumerate((*names.latent, *names.observed))}
+    return [(b, op, a) if op == "~~" and position[a] > position[b] else (a, op, b) for a, op, b in keys]
 
 
 def _groups(syntax: Syntax, options: LavaanOptions) -> tuple[str, ...]:
