@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from flint import fmpq, fmpq_mat, fmpz_mod_ctx, fmpz_mod_mat, nmod, nmod_mat
+from flint import fmpq, fmpq_mat, fmpz_mod, fmpz_mod_ctx, fmpz_mod_mat, nmod, nmod_mat
 
 Element = Any
 Matrix = Any
@@ -39,9 +39,9 @@ class Modular(Field):
     def __init__(self, prime: int) -> None:
         self.prime = prime
         word = prime < 2**64
-        self._modulus: Any = prime if word else fmpz_mod_ctx(prime)
+        self._modulus = prime if word else fmpz_mod_ctx(prime)
         self._matrix = nmod_mat if word else fmpz_mod_mat
-        self._one = nmod(1, prime) if word else self._modulus(1)
+        self._one = nmod(1, prime) if word else fmpz_mod(1, self._modulus)
 
     def number(self, value: Rational) -> Element:
         if type(value) is int:

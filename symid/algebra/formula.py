@@ -7,6 +7,7 @@ from functools import cached_property
 from math import isfinite, prod
 from typing import Any
 
+from symid.algebra.exact import exact_value
 from symid.algebra.expansion import Effort, Expander, Expansion
 from symid.algebra.fields import QQ, Floats, fraction
 from symid.algebra.listing import Listing
@@ -58,7 +59,10 @@ class Formula:
             return field.number(upper)
 
         try:
-            [value] = self.program.evaluate([self.register], field, entry)
+            if is_exact:
+                value = exact_value(self.program, self.register, entry)
+            else:
+                [value] = self.program.evaluate([self.register], field, entry)
         except ZeroDivisionError:
             value = self._cancelled_value(entry, field.number)
         return fraction(value) if is_exact else float(value)

@@ -4,7 +4,7 @@ A program is a list of operations. The position of one is its register, and oper
 registers. One program gives the exact and floating-point values, the expression, and the certificate.
 """
 
-from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, MutableMapping, Sequence
 from typing import NamedTuple
 
 from symid.algebra.fields import Element, Field, Matrix, Rational
@@ -55,7 +55,7 @@ class Part(NamedTuple):
 Operation = Entry | Sum | Solve | Part
 
 
-def inputs(operation: Operation) -> Iterable[int]:
+def inputs(operation: Operation) -> Collection[int]:
     """The registers that the operation reads."""
     if type(operation) is Sum:
         return [register for _, registers in operation.terms for register in registers]
@@ -95,6 +95,13 @@ class Program:
     def constant(self, value: Rational) -> int:
         return self.sum([(value, ())])
 
+    def number(self, register: int) -> Rational | None:
+        """The register's value, if it is a constant."""
+        operation = self.operations[register]
+        if type(operation) is Sum and not any(registers for _, registers in operation.terms):
+            return sum(weight for weight, _ in operation.terms)
+        return None
+
     def solve(self, augmented: Sequence[Sequence[int]], wanted: int | None = None) -> list[int]:
         """Registers for the first `wanted` coordinates of the solution of a square system [A | b]."""
         columns = tuple(range(len(augmented) + 1))
@@ -102,7 +109,7 @@ class Program:
         return [self.add(Part(system, i, 0)) for i in range(len(augmented) if wanted is None else wanted)]
 
     def quotient(self, numerator: int, denominator: int) -> int:
-        return self.solve([[denominator, numerator]])[0]
+        return numerator if self.number(denominator) == 1 else self.solve([[denominator, numerator]])[0]
 
     def needed(self, outputs: Iterable[int], given: Mapping[int, object] | frozenset[int] = frozenset()) -> list[int]:
         """The registers to compute for `outputs`, in order, stopping at those in `given`."""

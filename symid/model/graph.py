@@ -24,6 +24,14 @@ def bit_set(nodes: Iterable[int]) -> int:
     return bits
 
 
+def union(sets: Sequence[int], chosen: int) -> int:
+    """The union of sets[v] over the nodes v in `chosen`."""
+    bits = 0
+    for node in members(chosen):
+        bits |= sets[node]
+    return bits
+
+
 def reach(start: int, neighbours: Sequence[int], avoiding: int = 0) -> int:
     """All nodes that steps along `neighbours` lead to from the set `start` (included), never entering `avoiding`."""
     seen = frontier = start & ~avoiding
@@ -76,6 +84,10 @@ class Graph:
         parameter = edge.coefficient.parameter
         return parameter is not None and self.uses[parameter] == 1
 
+    def impurity(self, node: int) -> tuple[int, int]:
+        """Sorts indicators: those with the fewest latent parents, and then the fewest parents, come first."""
+        return (self.parents[node] & self.latent).bit_count(), len(self.incoming[node])
+
     @cached_property
     def blocks(self) -> list[list[int]]:
         """The strongly connected components, parents before children; one of several nodes is a feedback loop."""
@@ -115,8 +127,7 @@ class Graph:
         for block in blocks:
             bits = bit_set(block)
             for node in block:
-                for other in members(neighbours[node]):
-                    bits |= closure[other]
+                bits |= union(closure, neighbours[node])
             for node in block:
                 closure[node] = bits
         return closure

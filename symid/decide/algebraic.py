@@ -1,0 +1,135 @@
+"""Run stages 3 to 5 on the finite targets that no proof reached, and keep what other points confirm."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from symid.algebra import singular
+from symid.algebra.steps import Known
+from symid.deadline import Deadline
+from symid.decide.attempt import Attempt, Finding
+from symid.decide.confirm import confirm
+from symid.decide.linear import Level
+from symid.decide.pruning import Slice, prune
+from symid.decide.rank import Rank
+from symid.decide.ratios import Ratio, expand
+from symid.decide.sampler import Sampler
+from symid.decide.targets import Target
+from symid.decide.working import Working
+from symid.errors import OutOfTime, TooLarge
+from symid.model.expression import Name, Power
+from symid.model.verdicts import Method, Status
+
+# An unlucky point shows itself as an ArithmeticError, and the search starts again at another.
+_TRIES = 3
+# In `Basis.work`. Every part gets this much, then twice as much, and so on, so that none starves the others.
+_FIRST_BUDGET = 5e7
+_SINGULAR_AFTER = {"singular": _FIRST_BUDGET, "auto": 64 * _FIRST_BUDGET}
+# The rest of the time is kept for confirming what the search found last.
+_SEARCH_SHARE = 0.92
+
+
+class Settled(NamedTuple):
+    finding: Finding
+    error_exponent: int | None
+    """None if the verdict rests on two fibres that agreed."""
+
+
+@dataclass
+class Algebraic:
+    """Fills `settled`. Whatever is missing from it when `run` returns or raises OutOfTime stays `local`."""
+
+    targets: Mapping[str, Target]
+    proved: Known
+    rank: Rank
+    levels: Sequence[Level]
+    engine: str
+    sampler: Sampler
+    deadline: Deadline
+    progress: Callable[[str], None]
+    settled: dict[str, Settled] = field(default_factory=dict)
+    _ratios: dict[str, Ratio] = field(default_factory=dict)
+    _confirmed: dict[str, int] = field(default_factory=dict)
+    """Parameters whose formulas held at fresh points."""
+
+    def run(self) -> None:
+        model, deadline = self.proved.model, self.deadline.share(_SEARCH_SHARE)
+        for name, target in self.targets.items():
+            with suppress(TooLarge):
+                self._ratios[name] = expand(model, target, deadline)
+        self._slice: Slice = prune(model, self.rank, self.sampler, deadline)
+        for attempt in range(_TRIES):
+            with suppress(ArithmeticError):
+                with suppress(TooLarge):
+                    self._search(self._attempt(self._open(), deadline, generic=attempt > 0))
+                return
+
+    def _open(self) -> list[str]:
+        """The targets with no verdict, or with one that lacks its formula."""
+        done = {n for n, (f, _) in self.settled.items() if f.register is not None or f.status is Status.FINITE}
+        return [name for name in self._ratios if name not in done]
+
+    def _search(self, search: Attempt) -> None:
+        budget, more = _FIRST_BUDGET, True
+        handover = _SINGULAR_AFTER.get(self.engine)
+        while more:
+            try:
+                more = search.eliminate(budget)
+            except OutOfTime:
+                self._take(search)
+                raise
+            self._take(search)
+            if handover and (budget >= handover or not more) and self._open() and singular.available():
+                handover = None
+                self.progress(f"Singular is counting the solutions for {len(self._open())} targets")
+                first = self._attempt(self._open(), search.deadline, generic=True)
+                first.count_solutions(singular=True, share=0.5)
+                self._take_counts({name: f._replace(register=None) for name, f in first.findings.items()}, True)
+                search.drop(self._ratios.keys() - set(self._open()))
+            if more:
+                self.progress(f"eliminating; {len(self._open())} targets are open")
+            budget *= 2
+        if self._open():
+            search.deadline.check()
+
+    def _take(self, search: Attempt) -> None:
+        """Confirm the formulas, and then the degrees, that the search has found since the last call."""
+        findings, search.findings = search.findings, {}
+        counts = {name: found for name, found in findings.items() if found.method is Method.FIBRE}
+        formulas = {name: found.register for name, found in findings.items() if found.register is not None}
+        # What was solved on the way is worth confirming too if a second fibre is due, which can then start from it.
+        solved = self._new_parameters(search) if counts else {}
+        claims = [(register, Power(self.targets[n].expression, findings[n].degree)) for n, register in formulas.items()]
+        claims += [(register, Power(Name(name), 1)) for name, register in solved.items()]
+        if claims:
+            exponent = confirm(claims, self.proved, self.sampler, self.deadline)
+            self._confirmed |= solved
+            self.settled |= {name: Settled(findings[name], exponent) for name in formulas if name not in counts}
+        self._take_counts(counts, by_singular=self.engine == "singular")
+
+    def _new_parameters(self, search: Attempt) -> dict[str, int]:
+        """The parameters that the search has solved and that mean the same in the original model."""
+        kept = self.proved.model.graph.uses.keys() - search.working.rescaled - self.rank.groups.keys()
+        kept -= self.proved.registers.keys() | self._confirmed.keys()
+        return {name: register for name, register in search.known.registers.items() if name in kept}
+
+    def _take_counts(self, counts: Mapping[str, Finding], by_singular: bool) -> None:
+        if not counts:
+            return
+        second = self._attempt(counts, self.deadline, generic=True)
+        second.count_solutions(by_singular)
+        for name, again in second.findings.items():
+            if (again.status, again.degree) != (counts[name].status, counts[name].degree):
+                raise ArithmeticError("two fibres disagree")
+            self.settled[name] = Settled(counts[name]._replace(method=Method.FIBRE), None)
+
+    def _attempt(self, names: Collection[str], deadline: Deadline, generic: bool) -> Attempt:
+        """Small fixed values make short formulas; `generic` ones cannot be a special case."""
+        zeros, basis, moving = self._slice
+        fixed = {name: self.sampler.rng.randrange(2, 2**29) if generic else i for i, name in enumerate(basis, 2)}
+        ratios = {name: self._ratios[name] for name in names}
+        working = Working(self.proved.model, ratios, moving.union(zeros), fixed | dict.fromkeys(zeros, 0))
+        known = Known(working.model, self.proved.program)
+        known.registers |= self.proved.registers | self._confirmed
+        return Attempt(working, known, self.sampler.fresh(working.model, singular.PRIME_BITS), self.levels, deadline)

@@ -1,0 +1,52 @@
+"""All parameter values that give the same Sigma as one point."""
+
+import math
+from collections.abc import Collection
+from random import Random
+from typing import Any
+
+from flint import nmod_poly
+
+from symid.algebra.fields import Modular
+from symid.algebra.jacobian import Kernel
+from symid.algebra.point import Point
+from symid.algebra.steps import Known
+from symid.deadline import Deadline
+from symid.decide.jobs import Goal, Split
+from symid.decide.ratios import Ratio
+from symid.decide.system import System
+
+
+def fibre_points(point: Point, deadline: Deadline, held: Collection[str] = ()) -> tuple[Any, dict[str, Any]]:
+    """A squarefree g, and each free parameter as a polynomial modulo g: its roots are the solutions.
+
+    The point must be over a word-size prime. A transcendence basis of the unidentifiable parameters keeps the
+    point's values, and so do the parameters `held`; naming the rational ones there saves work.
+    Raises OutOfTime, TooLarge, or ArithmeticError at a point that is not generic.
+    """
+    model, field, rng = point.model, point.field, Random(0)
+    assert isinstance(field, Modular)
+    known = Known(model)
+    basis = Kernel(point, [name for name in model.parameters if name not in held], rng).directions
+    known.registers.update((name, known.program.constant(int(point.values[name]))) for name in (*held, *basis))
+    unknown = [name for name in model.parameters if name not in known.registers]
+    system = System(known, point, {name: Ratio([(1, (name,))], [(1, ())]) for name in unknown}, deadline)
+    values = {name: nmod_poly([value], field.prime) for name, value in point.values.items()}
+    if not system.goals:
+        return nmod_poly([0, 1], field.prime), values
+    split = Split(system.equations, system.tracer)
+    job = system.job(split, split.equations)
+    job.advance(math.inf, stop_early=False)
+    matrices = [job.multiplication(Goal(*map(split.expand, goal))) for goal in system.goals.values()]
+    # A random combination takes a different value at each solution, so every function is a polynomial in it.
+    first, *rest = [matrix * rng.randrange(1, field.prime) for matrix in matrices]
+    separating, size = sum(rest, first), first.nrows()
+    powers = [field.matrix([[int(i == 0)] for i in range(size)])]
+    for _ in range(size):
+        deadline.check()
+        powers.append(separating * powers[-1])
+    wanted = [powers.pop(), *(matrix * powers[0] for matrix in matrices)]
+    left, right = (field.matrix([column.entries() for column in columns]).transpose() for columns in (powers, wanted))
+    top, *rows = left.solve(right).transpose().tolist()
+    values |= {name: nmod_poly(row, field.prime) for name, row in zip(system.goals, rows)}
+    return nmod_poly([*(-entry for entry in top), 1], field.prime), values

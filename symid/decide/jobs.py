@@ -1,0 +1,162 @@
+"""Split a polynomial system into independent parts, and solve one part by Gröbner basis."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from symid.algebra.fields import Matrix, Modular
+from symid.algebra.groebner.f4 import Basis, Polynomial
+from symid.algebra.groebner.monomials import Monomials
+from symid.algebra.groebner.quotient import Quotient
+from symid.algebra.groebner.trace import Place, compile_trace
+from symid.algebra.singular import groebner_basis
+from symid.deadline import Deadline
+from symid.decide.polynomials import Traced, Tracer, draft_of, product, variables
+
+# Starting again with a solved variable put in gives shorter formulas. A run that cost more than this is first
+# allowed to finish the degrees that it has reached.
+_CHEAP_WORK = 2e7
+
+
+class Goal(NamedTuple):
+    """A target as a quotient of polynomials in the unknowns."""
+
+    numerator: Traced
+    denominator: Traced
+
+
+class Split:
+    """A system less the equations that merely define a variable (such as an error variance), in connected parts."""
+
+    def __init__(self, equations: Sequence[Traced], tracer: Tracer) -> None:
+        self._tracer = tracer
+        self._definitions: dict[int, Traced] = {}
+        self._expanded: dict[int, Traced] = {}
+        uses: dict[int, set[int]] = defaultdict(set)
+        contents = [variables(equation) for equation in equations]
+        for i, content in enumerate(contents):
+            for v in content:
+                uses[v].add(i)
+        lonely = [v for v in uses if len(uses[v]) == 1]
+        for v in lonely:
+            row = min(uses[v], default=None)
+            if row is not None and [monomial for monomial in equations[row] if v in monomial] == [(v,)]:
+                self._definitions[v] = equations[row]
+                for other in contents[row]:
+                    uses[other].remove(row)
+                    lonely += [other] * (len(uses[other]) == 1)
+        self.equations: dict[frozenset[int], list[Traced]] = {}
+        """By the variables of the part."""
+        self._part: dict[int, frozenset[int]] = {}
+        for v in uses:
+            if v not in self._part and v not in self._definitions:
+                found, rows, stack = {v}, set[int](), [v]
+                while stack:
+                    fresh = uses[stack.pop()] - rows
+                    rows |= fresh
+                    stack += (reached := set().union(*(contents[i] for i in fresh)) - found)
+                    found |= reached
+                self.equations[part := frozenset(found)] = [equations[i] for i in sorted(rows)]
+                self._part |= dict.fromkeys(part, part)
+
+    def parts(self, goal: Goal) -> frozenset[frozenset[int]]:
+        """The parts whose solutions the goal depends on."""
+        seen = variables(goal.numerator) | variables(goal.denominator)
+        stack = list(seen)
+        while stack:
+            stack += (fresh := variables(self._definitions.get(stack.pop(), ())) - seen)
+            seen |= fresh
+        if any(v not in self._part and v not in self._definitions for v in seen):
+            raise ArithmeticError("a finite parameter is in no equation at this point")
+        return frozenset(self._part[v] for v in seen if v in self._part)
+
+    def expand(self, polynomial: Traced) -> Traced:
+        """The polynomial with each defined variable replaced by what it equals."""
+        defined = variables(polynomial) & self._definitions.keys()
+        for v in sorted(defined - self._expanded.keys()):
+            self._expanded[v] = self.expand(self._tracer.solved_for(v, self._definitions[v]))
+        replacements = {v: draft_of(self._expanded[v]) for v in defined}
+        return self._tracer.substitute(polynomial, replacements) if defined else polynomial
+
+
+class Job:
+    """The Gröbner basis of some equations, built a slice of work at a time."""
+
+    def __init__(self, order: Sequence[int], equations: Iterable[Traced], tracer: Tracer, deadline: Deadline) -> None:
+        """`order` lists the variables, those to eliminate first."""
+        assert isinstance(tracer.point.field, Modular)
+        self.order, self._tracer, self._deadline, self._field = order, tracer, deadline, tracer.point.field
+        self._ring = Monomials(len(order))
+        self._monomials = dict(zip(order, self._ring.variables))
+        self._registers: dict[Place, int] = {}
+        self._inputs = [self._polynomial(equation) for equation in equations]
+        self.basis = Basis(self._field, self._ring, self._inputs)
+        self._highest = 0
+        self._quotient: Quotient | None = None
+
+    def advance(self, budget: float, stop_early: bool = True) -> dict[int, int]:
+        """Work until the basis is complete, has cost `budget`, or solves variables; return their registers."""
+        basis = self.basis
+        while not basis.complete and basis.work < budget:
+            self._highest = max(self._highest, basis.next_degree)
+            basis.advance(self._deadline)
+            if stop_early and self._solving() and (basis.work < _CHEAP_WORK or self._is_climbing()):
+                break
+        solving = self._solving() if stop_early else {}
+        registers = iter(self._compile([(p, 0) for p in solving.values() if p.monomials[1:]]))
+        program = self._tracer.program
+        return {v: program.sum([(-1, (next(registers),))] if p.monomials[1:] else []) for v, p in solving.items()}
+
+    def finish_in_singular(self, deadline: Deadline) -> None:
+        self.basis = groebner_basis(self._field, self._ring, self._inputs, deadline)
+
+    def formula(self, goal: Goal, squared: bool = False) -> int | None:
+        """A register for the goal (or its square), if the basis so far shows it to be the same at all solutions."""
+        tracer = self._tracer
+        sides = [tracer.collect(product(draft_of(side), draft_of(side))) if squared else side for side in goal]
+        top, bottom = (self._remainder(side) for side in sides)
+        if not bottom.monomials[1:]:
+            raise ArithmeticError("a target's denominator vanishes at this point")
+        if not top.monomials[1:]:
+            return tracer.program.sum([])
+        ratios = {int(a / b) for a, b in zip(top.coefficients[1:], bottom.coefficients[1:])}
+        if top.monomials != bottom.monomials or len(ratios) > 1:
+            return None
+        return tracer.program.quotient(*self._compile([(side, side.monomials[-1]) for side in (top, bottom)]))
+
+    def minimal_polynomial(self, goal: Goal) -> Any:
+        """The squarefree polynomial whose roots are the goal's values; the basis must be complete."""
+        minimal = self.multiplication(goal).minpoly()
+        return minimal // minimal.gcd(minimal.derivative())
+
+    def multiplication(self, goal: Goal) -> Matrix:
+        self._quotient = self._quotient or Quotient(self.basis, self._deadline)
+        top, bottom = (self._quotient.multiplication(self._polynomial(side)) for side in goal)
+        return bottom.solve(top)
+
+    def _is_climbing(self) -> bool:
+        return not self.basis.complete and self.basis.next_degree > self._highest
+
+    def _solving(self) -> dict[int, Polynomial]:
+        """The elements that read variable = constant."""
+        short = {p.monomials[0]: p for p in self.basis.elements if p.monomials[1:] in ([], [0])}
+        if 0 in short:
+            raise ArithmeticError("the equations have no solution at this point")
+        return {v: short[monomial] for v, monomial in self._monomials.items() if monomial in short}
+
+    def _remainder(self, polynomial: Traced) -> Polynomial:
+        """The marker plus the remainder; the marker keeps the elimination from rescaling it."""
+        marked = self._polynomial(polynomial, [(self._ring.marker, self._tracer.program.constant(1))])
+        return self.basis.eliminate([(marked, 0)], {}, self._deadline)[0]
+
+    def _polynomial(self, traced: Traced, extra: Iterable[tuple[int, int]] = ()) -> Polynomial:
+        weight = self._monomials.__getitem__
+        registers = {sum(map(weight, monomial)): register for monomial, register in traced.items()} | dict(extra)
+        polynomial = Polynomial.of(dict(zip(registers, self._tracer.evaluate(list(registers.values())))))
+        self._registers.update(((polynomial, monomial), register) for monomial, register in registers.items())
+        return polynomial
+
+    def _compile(self, places: Sequence[Place]) -> list[int]:
+        if not places:
+            return []
+        return compile_trace(places, self._registers, self._tracer.program, self._field, self._deadline)

@@ -1,0 +1,73 @@
+"""Stage 2: which targets take finitely many values, by the rank of the Jacobian."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from symid.algebra.chance import model_weight, plan
+from symid.algebra.jacobian import Kernel, jacobian_weight
+from symid.algebra.point import Point
+from symid.algebra.quantities import expression_weight, quantity_weights, slopes
+from symid.decide.sampler import Sampler
+from symid.decide.targets import Target
+from symid.errors import ModelError
+from symid.model import Edge, Model
+
+
+class Rank(NamedTuple):
+    basis: tuple[str, ...]
+    """Parameters that can be fixed without changing the model, after which all others are finite."""
+    groups: Mapping[str, frozenset[str]]
+    """For each unidentifiable parameter, those that move with it."""
+    moving: frozenset[str]
+    """The unidentifiable targets."""
+    error_exponent: int | None = None
+    """None if the Jacobian has full rank, which one point proves."""
+
+
+def rank_test(model: Model, identified: Collection[str], targets: Collection[Target], sampler: Sampler) -> Rank:
+    """Repeat at fresh points until enough in a row agree for the error bound."""
+    columns = column_order(model, identified)
+    first = _at(sampler.first, columns, targets, sampler)
+    if not first.basis:
+        return first
+    base = model_weight(model)
+    leaf = quantity_weights(model, base)
+    largest = max((expression_weight(t.function, leaf) for t in targets if t.function), default=0)
+    bits, rounds, exponent = plan(2 * jacobian_weight(base + 2 * largest, len(columns) + 1))
+    results = [first] if bits == sampler.first_bits else []
+    while len(results) < rounds:
+        result = _at(sampler.fresh(model, bits), columns, targets, sampler)
+        results = [*results, result] if result in results else [result]
+    return results[0]._replace(error_exponent=exponent if results[0].basis else None)
+
+
+def column_order(model: Model, identified: Collection[str]) -> list[str]:
+    """The parameters, those best to fix last: variances are cheap to solve for, paths near the sources are not."""
+    graph = model.graph
+
+    def order(edge: Edge) -> tuple[int, int]:
+        a, b = graph.index[edge.source], graph.index[edge.target]
+        kind = int(a != b) if edge.bidirected else 2 if max(a, b) >= graph.n_observed else 3
+        return kind, -graph.ancestors[b].bit_count()
+
+    edges = [edge for edge in model.edges if any(name not in identified for name, _ in edge.coefficient.terms)]
+    names = (name for edge in sorted(edges, key=order) for name, _ in edge.coefficient.terms)
+    return [name for name in dict.fromkeys(names) if name not in identified]
+
+
+def _at(point: Point, columns: list[str], targets: Collection[Target], sampler: Sampler) -> Rank:
+    kernel = Kernel(point, columns, sampler.rng)
+    direction = kernel.random_direction(sampler.rng)
+    moving = {
+        target.name
+        for target in targets
+        if target.coefficient
+        and sum(direction[name] * point.field.number(w) for name, w in target.coefficient.terms if name in direction)
+    }
+    if functions := [target for target in targets if target.function]:
+        try:
+            rates = slopes([target.expression for target in functions], point, direction)
+        except ZeroDivisionError:
+            raise ModelError("a target divides by something that is zero on the whole model") from None
+        moving.update(target.name for target, rate in zip(functions, rates) if rate)
+    return Rank(tuple(kernel.directions), kernel.groups, frozenset(moving))

@@ -1,0 +1,61 @@
+"""Targets as quotients of polynomials in the parameters and total effects."""
+
+from typing import NamedTuple
+
+from symid.algebra.fields import Rational
+from symid.algebra.quantities import Leaf, effect_ends, evaluate
+from symid.algebra.symbolic import Polynomial, RationalFunction, Symbolic
+from symid.deadline import Deadline
+from symid.decide.targets import Target, definition_of, ingredients
+from symid.model import Coefficient, Model
+from symid.model.expression import Call
+
+Unknown = str | tuple[int, int]
+"""A parameter, or the total effect of one node on another."""
+Terms = list[tuple[Rational, tuple[Unknown, ...]]]
+
+
+class Ratio(NamedTuple):
+    """A target; if `squared`, its square, because a change of some latent's sign negates it."""
+
+    numerator: Terms
+    denominator: Terms
+    squared: bool = False
+
+
+def terms_of(coefficient: Coefficient) -> Terms:
+    constant: Terms = [(coefficient.constant, ())] if coefficient.constant else []
+    return [*constant, *((weight, (name,)) for name, weight in coefficient.terms)]
+
+
+def expand(model: Model, target: Target, deadline: Deadline) -> Ratio:
+    if target.coefficient is not None:
+        return Ratio(terms_of(target.coefficient), [(1, ())])
+    linear = {item: _linear_terms(model, item) for item in ingredients(model, target.expression)}
+    unknowns = list(dict.fromkeys(u for terms in linear.values() for _, product in terms for u in product))
+    field = Symbolic(len(unknowns), deadline=deadline)
+    variables: dict[tuple[Unknown, ...], RationalFunction] = {(u,): x for u, x in zip(unknowns, field.variables)}
+    variables[()] = field.number(1)
+    defined: dict[str, RationalFunction] = {}
+
+    def leaf(item: Leaf) -> RationalFunction:
+        if (name := definition_of(model, item)) is None:
+            return sum((variables[product] * field.number(w) for w, product in linear[item]), field.number(0))
+        if name not in defined:
+            defined[name] = evaluate(model.definitions[name], field, leaf)
+        return defined[name]
+
+    def terms(side: Polynomial) -> Terms:
+        return [(int(c), tuple(u for u, e in zip(unknowns, es) for _ in range(e))) for es, c in side.terms()]
+
+    value = evaluate(target.expression, field, leaf)
+    return Ratio(terms(value.numerator), terms(value.denominator))
+
+
+def _linear_terms(model: Model, item: Leaf) -> Terms:
+    if not isinstance(item, Call):
+        return terms_of(model.coefficients[model.resolve(item.text)])
+    source, end = effect_ends(model, item)
+    total: Terms = [(1, ((source, end),))] if model.graph.descendants[source] >> end & 1 else []
+    direct = model.graph.incoming[end].get(source) if item.function == "indirect" else None
+    return total + [(-weight, product) for weight, product in (terms_of(direct.coefficient) if direct else ())]

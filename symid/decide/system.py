@@ -1,0 +1,101 @@
+"""The equations that the linear steps leave, and the targets in terms of their unknowns."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+
+from symid.algebra.point import Point
+from symid.algebra.program import inputs
+from symid.algebra.steps import Known
+from symid.deadline import Deadline
+from symid.decide.equations import Equations
+from symid.decide.jobs import Goal, Job, Split
+from symid.decide.polynomials import Draft, Traced, Tracer, constant, variables
+from symid.decide.rank import column_order
+from symid.decide.ratios import Ratio, Terms
+
+# Above this many observed variables, first see what a few equations for each of them solve.
+_BRIEF_ABOVE = 30
+
+
+class System:
+    """At one point. A variable that is solved is put into all equations and goals, and into `known` if a parameter."""
+
+    def __init__(self, known: Known, point: Point, ratios: Mapping[str, Ratio], deadline: Deadline) -> None:
+        self.known, self.deadline = known, deadline
+        self.tracer = Tracer(known.program, point)
+        self.tracer.values.update((known.registers[name], point.values[name]) for name in known.registers)
+        self.source = Equations(known, self.tracer, deadline)
+        self.equations: list[Traced] = []
+        self.goals = {name: Goal(*map(self._collect_terms, ratio[:2])) for name, ratio in ratios.items()}
+        self.formulas: dict[str, int] = {}
+        """The register of each goal that has no unknown left."""
+        self._close_goals()
+        if self.goals and len(known.model.observed) > _BRIEF_ABOVE:
+            self._add(self.source.observed(brief=True))
+        if self.goals:
+            self._add(self.source.observed(brief=False))
+        if self.goals:
+            self._add(self.source.loops())
+
+    def learn(self, solved: Mapping[int, int]) -> None:
+        """Put in solved variables, and then each that an equation with a single linear unknown gives."""
+        while True:
+            self._substitute(solved)
+            single: dict[int, Traced] = {}
+            for equation in self.equations if self.goals else ():
+                if len(equation) - (() in equation) == 1 and len(lead := max(equation, key=len)) == 1:
+                    single[lead[0]] = min(single.get(lead[0], equation), equation, key=self._length)
+            if not single:
+                return
+            zero = self.known.program.sum([])
+            solved = {v: self.tracer.solved_for(v, equation).get((), zero) for v, equation in single.items()}
+
+    def job(self, split: Split, parts: Iterable[frozenset[int]]) -> Job:
+        ordered = sorted(parts, key=min)
+        order = sorted(frozenset().union(*ordered), key=lambda v: (self._ranks.get(self.source.keys[v], 0), v))
+        return Job(order, (eq for part in ordered for eq in split.equations[part]), self.tracer, self.deadline)
+
+    def _length(self, equation: Traced) -> int:
+        operations = self.known.program.operations
+        return sum(len(inputs(operations[register])) for register in equation.values())
+
+    @cached_property
+    def _ranks(self) -> dict[Hashable, int]:
+        """Auxiliary variables are eliminated first, and the paths near the sources last."""
+        return {name: rank for rank, name in enumerate(column_order(self.known.model, self.known.registers), 1)}
+
+    def _collect_terms(self, terms: Terms) -> Traced:
+        return self.tracer.collect(self.source.polynomial(terms))
+
+    def _add(self, drafts: Iterable[Draft]) -> None:
+        for batch in (drafts, self.source.definitions()):
+            self.equations += [equation for draft in batch if (equation := self.tracer.collect(draft))]
+        self.learn({})
+
+    def _substitute(self, solved: Mapping[int, int]) -> None:
+        if not solved:
+            return
+        self.source.solved.update(solved)
+        self.known.registers.update((key, r) for v, r in solved.items() if isinstance(key := self.source.keys[v], str))
+        replacements = {v: constant(1, register) for v, register in solved.items()}
+
+        def put(polynomial: Traced) -> Traced:
+            if solved.keys().isdisjoint(variables(polynomial)):
+                return polynomial
+            self.deadline.check()
+            return self.tracer.substitute(polynomial, replacements)
+
+        self.goals = {name: Goal(*map(put, goal)) for name, goal in self.goals.items()}
+        self._close_goals()
+        # An equation with no unknown left holds, because the true values solve it.
+        remaining = (eq for eq in self.equations if not variables(eq) <= solved.keys()) if self.goals else ()
+        self.equations = [equation for equation in map(put, remaining) if equation]
+
+    def _close_goals(self) -> None:
+        program = self.known.program
+        for name, (top, bottom) in list(self.goals.items()):
+            if not any(top) and not any(bottom):
+                if not bottom:
+                    raise ArithmeticError("a target's denominator vanishes at this point")
+                self.formulas[name] = program.quotient(top.get((), program.sum([])), bottom[()])
+                del self.goals[name]
