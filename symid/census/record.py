@@ -5,7 +5,8 @@ from typing import NamedTuple
 import msgspec
 
 from symid.criteria.assumptions import obstacle
-from symid.criteria.projection import latent_projection
+from symid.criteria.half_treks import HalfTrekSearch
+from symid.criteria.projection import projected_graph
 from symid.criteria.result import lfhtc
 from symid.decide.identify import identify
 from symid.decide.rank import rank_test
@@ -54,7 +55,9 @@ def examine(index: int, model: Model, text: str, effort: Effort) -> Record:
     if obstacle(model) is None:
         shown = set(lfhtc(model).identified)
         by_lfhtc = len(shown) == len(paths)
-        by_htc = len(lfhtc(latent_projection(model)).identified) == len(paths) if model.latent else by_lfhtc
+        search = HalfTrekSearch(projected_graph(model.graph))
+        list(search.run())
+        by_htc = search.solved == model.graph.observed
     left = [Target(name, edge.coefficient) for name, edge in paths.items() if name not in shown]
     known = {parameter for name in shown for parameter, _ in paths[name].coefficient.terms}
     finite, rational, stage = True, None, SKIPPED

@@ -14,8 +14,8 @@ def latent_projection(model: Model) -> Model:
     >>> latent_projection(factor).parameters
     ('x -> y', 'x <-> y', 'x <-> x', 'y <-> y')
     """
-    graph, names = model.graph, model.observed
-    children, siblings = _projected(graph)
+    projected, names = projected_graph(model.graph), model.observed
+    children, siblings = projected.children, projected.siblings
     check_size(len(names), sum(map(int.bit_count, children)) + sum(map(int.bit_count, siblings)) // 2)
     return Model.from_edges(
         [(names[a], names[b]) for a, row in enumerate(children) for b in members(row)],
@@ -26,18 +26,21 @@ def latent_projection(model: Model) -> Model:
     )
 
 
-def _projected(graph: Graph) -> tuple[list[int], list[int]]:
-    """The children and siblings of each observed node."""
+def projected_graph(graph: Graph) -> Graph:
+    """The projection's parents, children and siblings, which are all that the search for triples reads."""
     count = graph.n_observed
     inner = [0] * count + graph.children[count:]
     # The observed nodes that each error enters, directly or through latents alone.
     entered = [reach(1 << node, inner) & graph.observed for node in range(graph.size)]
-    children = [reach(graph.children[a], inner) & graph.observed & ~(1 << a) for a in range(count)]
-    siblings = [0] * count
+    projected = Graph(graph.names[:count], (), ())
+    for a in range(count):
+        projected.children[a] = reach(graph.children[a], inner) & graph.observed & ~(1 << a)
+        for b in members(projected.children[a]):
+            projected.parents[b] |= 1 << a
     for node, errors in enumerate(graph.errors):
         others = 0
         for other in errors:
             others |= entered[other]
         for a in members(entered[node]):
-            siblings[a] |= others & ~(1 << a)
-    return children, siblings
+            projected.siblings[a] |= others & ~(1 << a)
+    return projected

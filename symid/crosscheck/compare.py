@@ -22,7 +22,7 @@ from symid.model.verdicts import Status
 ELIMINATIONS = ("auto", "ideal", "fibre")
 
 # With "auto", the ideal is tried up to this many variables, and given up after one path takes this long.
-_SMALL = {"singular": 45, "embedded": 20}
+_SMALL = {"singular": 30, "embedded": 20}
 _SECONDS_A_PATH = 5
 
 
