@@ -16,8 +16,17 @@ from hypothesis import strategies as st
 from symid.algebra.fields import QQ
 from symid.algebra.point import Point
 from symid.model import Model
+from symid.tetrads.strategies import edited_lemma_models, lemma_models
 
-__all__ = ["latent_factor_graphs", "mixed_graphs", "models", "parameter_values", "points"]
+__all__ = [
+    "edited_lemma_models",
+    "latent_factor_graphs",
+    "lemma_models",
+    "mixed_graphs",
+    "models",
+    "parameter_values",
+    "points",
+]
 
 Pair = tuple[str, str]
 
