@@ -4,7 +4,7 @@ from symid.certificates.rank import measure_ranks
 from symid.certificates.trials import Trials
 from symid.criteria.triples import check_triple
 from symid.deadline import Deadline
-from symid.errors import OutOfTime
+from symid.errors import OutOfTime, UsageError
 from symid.formats.expressions import expression_text
 from symid.model import Model
 from symid.model.expression import Name
@@ -31,6 +31,8 @@ def verify(model: Model, claim: str, *, engine: str = "auto", timeout: float | N
     >>> verify(model, "x -> y = cov(x,y)/var(x)").counterexample.outcome
     {'left': Fraction(1, 1), 'right': Fraction(3, 2)}
     """
+    if not isinstance(model, Model):
+        raise UsageError(f"verify takes a Model and then the claim; got {type(model).__name__} for the model")
     deadline = Deadline(timeout)
     try:
         match parsed := parse_claim(claim):

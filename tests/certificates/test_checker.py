@@ -5,10 +5,12 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 from hypothesis import given
+from sympy import nextprime
 
 import symid
 from symid import CertificateError
@@ -226,6 +228,30 @@ def test_a_certificate_is_bound_to_its_model_but_not_to_its_spelling():
         assert symid.check(certificate, symid.parse(same)).complete
     for other in ("z -> x -> y", f"{INSTRUMENT}; w", f"{INSTRUMENT}; z [latent]", "y ~ x\nx ~ 2*z\nx ~~ y"):
         rejects((certificate, symid.parse(other)), "different model")
+
+
+def test_the_digest_and_the_hashed_points_follow_the_manual():
+    model = symid.parse("y ~ 0.5*x + k*é\nx ~~ 0*é")
+    lines = [
+        "covariance 1:x 1:x 0 1 7:x <-> x",
+        "covariance 1:y 1:y 0 1 7:y <-> y",
+        "covariance 1:é 1:é 0 1 7:é <-> é",
+        *("observed 1:x", "observed 1:y", "observed 1:é"),
+        *("path 1:x 1:y 1/2", "path 1:é 1:y 0 1 1:k"),
+    ]
+    digest = "sha256:" + sha256("\n".join(lines).encode()).hexdigest()
+    assert model_digest(model) == digest
+    start, value = (int(sha256(f"{digest} 1 {label}".encode()).hexdigest(), 16) for label in ("prime", "value k"))
+    point = hashed_point(model, digest, 1)
+    assert point.field.prime == nextprime(2**61 + start % 2**60 - 1)
+    assert int(point.values["k"]) == value % point.field.prime
+
+
+def test_text_in_place_of_a_model_is_a_usage_error():
+    with pytest.raises(symid.UsageError):
+        symid.check(found(INSTRUMENT)[0], INSTRUMENT)
+    with pytest.raises(symid.UsageError):
+        symid.verify(INSTRUMENT, "1 = 1")
 
 
 @given(models())
