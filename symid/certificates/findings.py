@@ -1,8 +1,10 @@
 """What the checker established."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from html import escape
 from typing import Any, NamedTuple
 
 from symid.model.verdicts import Evidence, Status
@@ -86,6 +88,12 @@ class Checked(Mapping[str, Finding]):
 
     def __repr__(self) -> str:
         return f"<Certificate {self.summary}>"
+
+    def _repr_html_(self) -> str:
+        """Written out here because the checker may not import `display`, which loads the search."""
+        *details, summary = (escape(line) for line in re.split(r"\n(?! )", str(self)))
+        items = "".join(f"<li>{line}</li>" for line in details).replace("\n", "<br>")
+        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{summary}</b><ul>{items}</ul></div>'
 
     def __bool__(self) -> bool:
         return self.complete

@@ -60,7 +60,8 @@ def command(
             from symid.certificates import certificate_text
 
             say("writing the certificate")
-            write_file(certificate, certificate_text(report.certificate()), [source.path])
+            proof = report.certificate(max(0.0, timeout - report.seconds))
+            write_file(certificate, certificate_text(proof), [source.path])
         say("writing the formulas")
         view = ReportView(report, full=steps)
         content = json_text(view.json()) if as_json else view.latex() if latex else view.text()

@@ -110,8 +110,9 @@ class Report(Mapping[str, Verdict]):
     def certificate(self, timeout: float | None = 60) -> dict[str, Any]:
         """Plain JSON data for `symid.check`. `timeout` limits the search for the second solutions that it may need."""
         from symid.decide.certify import certify
+        from symid.display.certificate import CertificateData
 
-        return certify(self, timeout)
+        return CertificateData(certify(self, timeout))
 
     def __getitem__(self, spelling: str) -> Verdict:
         if spelling in self.verdicts:
