@@ -186,7 +186,7 @@ class Model:
         >>> Model.from_edges([("x", "y")]).canonical("y~x")
         'x -> y'
         """
-        text = spelling.strip()
+        text = spelling if spelling in self.coefficients else spelling.strip()
         if text in self.definitions or text in self.coefficients:
             return text
         for operator in _OPERATOR.finditer(text):
