@@ -16,6 +16,7 @@ from symid.crosscheck.minors import Minors
 from symid.deadline import Deadline
 from symid.decide.identify import identify_by_fibre
 from symid.errors import OutOfTime, TooLarge, UnknownName, UsageError
+from symid.limits import MAX_CROSSCHECK_PARAMETERS
 from symid.model import Edge, Model
 from symid.model.verdicts import Status
 
@@ -117,6 +118,8 @@ def crosscheck(
     deadline = Deadline(timeout)
     if elimination not in ELIMINATIONS:
         raise UsageError(f"elimination must be one of {', '.join(ELIMINATIONS)}; got {elimination!r}")
+    if len(model.parameters) > MAX_CROSSCHECK_PARAMETERS:
+        raise TooLarge(f"a cross-check takes models of up to {MAX_CROSSCHECK_PARAMETERS:,} parameters; use `identify`")
     found = lfhtc(model, max_latents, timeout=deadline.remaining / 4)
     identify_by_fibre(model, (), engine)  # refuses a wrong or missing engine before any long work
     # What is proposed is always checked, also if it is not among the targets.

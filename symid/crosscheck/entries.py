@@ -1,7 +1,9 @@
 """Entries of Omega over any field, written in Lambda and Sigma or in the latent parameters."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from itertools import product
+from math import prod
 
 from symid.algebra.fields import Element, Field
 from symid.algebra.notation import Notation
@@ -16,7 +18,7 @@ from symid.model.graph import members
 Pair = tuple[int, int]
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Entries:
     """A value for each entry of Sigma and each edge. They need not come from one point of the model."""
 
@@ -24,6 +26,7 @@ class Entries:
     field: Field
     sigma: Callable[[int, int], Element]
     value: Callable[[Edge], Element]
+    _covariances: dict[tuple[Form, Form], Element] = dataclasses.field(default_factory=dict, init=False)
 
     @classmethod
     def at(cls, point: Point) -> "Entries":
@@ -33,21 +36,18 @@ class Entries:
 
     def covariance(self, row: Form, column: Form) -> Element:
         """For two residuals, an entry of (I - Lambda)^T Sigma (I - Lambda)."""
-        terms = (u * v * self.sigma(a, b) for a, u in self._weights(row) for b, v in self._weights(column))
-        return sum(terms, self.field.number(0))
+        if (row, column) not in self._covariances:
+            terms = (u * v * self.sigma(a, b) for (a, u), (b, v) in product(self._weights(row), self._weights(column)))
+            self._covariances[row, column] = sum(terms, self.field.number(0))
+        return self._covariances[row, column]
 
     def minor(self, rows: Sequence[Form], columns: Sequence[Form]) -> Element:
         return self.field.det([[self.covariance(row, column) for column in columns] for row in rows])
 
     def omega(self, a: int, b: int) -> Element:
         """The error covariance plus what the shared latents give."""
-        total = self.field.number(0)
-        for first, *others in omega_terms(self.graph, a, b):
-            product = self.value(first)
-            for edge in others:
-                product = product * self.value(edge)
-            total = total + product
-        return total
+        terms = (prod(map(self.value, term), start=self.field.number(1)) for term in omega_terms(self.graph, a, b))
+        return sum(terms, self.field.number(0))
 
     def _weights(self, form: Form) -> list[tuple[int, Element]]:
         incoming = self.graph.incoming[form.node]

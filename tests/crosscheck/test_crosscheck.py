@@ -145,6 +145,8 @@ def test_the_timeout_stops_sympy_in_a_thread():
 
 
 def test_bad_arguments():
+    with pytest.raises(symid.TooLarge):
+        symid.crosscheck(Model.from_edges((f"x{i}", f"x{i + 1}") for i in range(800)))
     with pytest.raises(symid.UsageError, match="not a path between observed"):
         symid.crosscheck(INSTRUMENT, "x <-> y")
     with pytest.raises(symid.UsageError, match="no observed parent"):
