@@ -16,6 +16,7 @@ from symid.model import Model
 _JSON = re.compile(r'\s*+(?:\{\s*+(?:\}|"[^"\n]*+"\s*+:)|\[\s*+[][{"])')
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(?:[#!]|//)[^\n]*')
 _LAVAAN, _ARROW = re.compile(r"~|:=|=="), re.compile(r"->|<-|--|@-")
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 _TOO_LONG = f"the model's text is longer than {MAX_TEXT_CHARACTERS:,} characters, which is the limit"
 
 
@@ -45,7 +46,7 @@ def parse(
         raise TooLarge(_TOO_LONG)
     options = LavaanOptions(defaults, std_lv, orthogonal, meanstructure, groups)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:
+    if _NOT_TEXT.search(text):
         raise ParseError("this is not plain text; a model file is UTF-8 text")
     format = format or _format_of(text)
     check_choice("format", format, Format)
@@ -98,5 +99,5 @@ def _format_of(text: str) -> Format:
         return "dagitty"
     code = _STRING_OR_COMMENT.sub("", text)
     if not code.strip():
-        raise ParseError("the model is empty")
+        raise ParseError("the model is empty, apart from any comments and quoted text")
     return "lavaan" if _LAVAAN.search(code) else "dagitty" if _ARROW.search(code) else "matrix"

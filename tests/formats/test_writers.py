@@ -17,6 +17,8 @@ LAVAAN = [
     symid.parse(RICH, groups=["young", "old"]),
     symid.parse('f =~ k*a + b + equal("f=~b")*c; y ~ p*f + q*x + 1; p == q; d := k*.p2.'),
     symid.parse("f =~ 0; y + z ~ f + u:v; f ~ 1*x; f ~~ 0*f"),
+    symid.parse("y ~ k*x", groups=["2", "1", "year 3"]),
+    symid.parse("y ~ x + 1", groups=["all"]),
     symid.parse("group: A\ny ~ k*x\ngroup: B\ng =~ y + k*z"),
 ]
 graphs = mixed_graphs(cyclic=True) | latent_factor_graphs()

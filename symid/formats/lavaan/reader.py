@@ -10,6 +10,7 @@ from symid.formats.lavaan.table import ROW_NAME, Table, parameter_table
 from symid.formats.options import LavaanOptions
 from symid.model import Coefficient, Edge, Group, Model
 from symid.model.edge import edge_name, quoted
+from symid.model.expression import Name
 
 CONSTANT = "1"
 
@@ -24,7 +25,8 @@ def parse_lavaan(text: str, options: LavaanOptions) -> Model:
     ends = [_ends(row, suffixes[row.group - 1]) for row in table.rows]
     names = [edge_name(*end) for end in ends]
     _check_products(table)
-    values, labels = _row_values(table, ends, names)
+    summands = _summands(table, ends, names)
+    values, labels = _row_values(table, ["".join(summands.get(at, [name])) for at, name in enumerate(names)])
 
     def label(name: str) -> Coefficient | None:
         if (match := ROW_NAME.fullmatch(name)) and int(match[1]) <= len(values):
@@ -40,13 +42,19 @@ def parse_lavaan(text: str, options: LavaanOptions) -> Model:
         return solution.get(value.parameter or "", value)
 
     notes = [*default_notes(table, options), *table.notes, *relations.notes]
+    definitions = dict(relations.definitions)
+    for at, parts in summands.items():
+        # Each part is a target of its own: the sum may be identified where the parts are not.
+        labels["".join(parts)] = values[at]
+        definitions[" ".join(parts)] = Name("".join(parts))
+        if parts[1] == "=~":
+            notes.append(f"The arrow {names[at]} is both a loading and a regression; its coefficient is their sum.")
     edges: dict[str, Edge] = {}
     for row, (source, target, bidirected), name, value in zip(table.rows, ends, names, map(solved, values)):
         if source == target and not bidirected and not value.is_zero:
             raise ParseError(f"{row.lhs} =~ {row.rhs} is a self-loop: a factor cannot be its own indicator", row.line)
         if name in edges:
             value = Coefficient.combine([(1, edges[name].coefficient), (1, value)])
-            notes.append(f"{source} =~ {target} and {target} ~ {source} are one arrow, whose coefficient is their sum.")
         if bidirected or not value.is_zero or name in edges:
             edges[name] = Edge(source, target, value, bidirected)
     groups = [
@@ -59,11 +67,11 @@ def parse_lavaan(text: str, options: LavaanOptions) -> Model:
         tuple(v + suffix for variables, suffix in zip(table.variables, suffixes) for v in variables.latent),
         (*edges.values(), *constants),
         labels={name: solved(value) for name, value in labels.items()},
-        definitions=relations.definitions,
+        definitions=definitions,
         groups=tuple(groups) if len(groups) > 1 or table.has_means else (),
         notes=tuple(notes),
         notation="lavaan",
-        loadings=frozenset(name for row, name in zip(table.rows, names) if row.op == "=~" and name in edges),
+        loadings=frozenset(name for row, name in zip(table.rows, names) if row.op == "=~" and row.value != 0),
     )
 
 
@@ -72,17 +80,21 @@ def _ends(row: Row, suffix: str) -> tuple[str, str, bool]:
     return source + suffix, target + suffix, row.op == "~~"
 
 
-def _row_values(
-    table: Table, ends: list[tuple[str, str, bool]], names: list[str]
-) -> tuple[list[Coefficient], dict[str, Coefficient]]:
+def _summands(table: Table, ends: list[tuple[str, str, bool]], names: list[str]) -> dict[int, tuple[str, str, str]]:
+    """The rows that share their arrow with another, as `f =~ b` and `b ~ f` do, each as it is spelled."""
+    counts = Counter(name for row, name in zip(table.rows, names) if row.value != 0)
+    return {
+        at: (quoted(source), "=~", quoted(target)) if row.op == "=~" else (quoted(target), "~", quoted(source))
+        for at, (row, (source, target, _), name) in enumerate(zip(table.rows, ends, names))
+        if counts[name] > 1
+    }
+
+
+def _row_values(table: Table, names: list[str]) -> tuple[list[Coefficient], dict[str, Coefficient]]:
     """Each row's coefficient before the equalities, and the labels. A parameter is named by its label or its edge."""
-    rows_of_edge = Counter(names)
-    values = []
-    for row, (source, target, _), name in zip(table.rows, ends, names):
-        if rows_of_edge[name] > 1:
-            left, right = map(quoted, (source, target) if row.op == "=~" else (target, source))
-            name = f"{left} {row.op} {right}"
-        values.append(Coefficient.free(name) if row.value is None else Coefficient(row.value))
+    values = [
+        Coefficient.free(name) if row.value is None else Coefficient(row.value) for row, name in zip(table.rows, names)
+    ]
     labels = {}
     for tie in table.ties:
         # A tie made by equal("f=~b") has a row with no label, and takes that row's name.

@@ -23,4 +23,6 @@ def lavaan_spelling(model: Model, edge: Edge) -> str:
     ['f =~ a', 'f =~ b', 'y ~ f', 'y ~ 1']
     """
     left, operator, right = lavaan_parts(model, edge)
-    return f"{quoted(left)} {operator} {quoted(right)}"
+    spelling = f"{quoted(left)} {operator} {quoted(right)}"
+    # Where a loading and a regression share an arrow, lavaan's spellings name the parts and not the whole.
+    return edge.name if spelling in model.definitions else spelling

@@ -14,12 +14,14 @@ from symid.formats.lavaan.syntax import Key
 from symid.formats.lavaan.table import ROW_NAME
 from symid.formats.options import LavaanOptions
 from symid.model import Coefficient, Edge, Model
+from symid.model.edge import quoted
 from symid.model.expression import Add, Call, Determinant, Expression, Multiply, Name, Number
 
 # R's reserved words and constants are not names to lavaan.
 _RESERVED = "NA|NaN|NULL|Inf|TRUE|FALSE|if|else|for|in|while|repeat|function|next|break"
 _WORD = rf"(?!(?:{_RESERVED})\Z)(?:[^\W\d_]|\.(?!\d))[\w.]*"
 _LABEL, _VARIABLE = re.compile(_WORD), re.compile(rf"{_WORD}(?::{_WORD})?")
+_TITLE = re.compile(r"[\w. -]+")
 
 
 def model_to_lavaan(model: Model) -> str:
@@ -28,7 +30,7 @@ def model_to_lavaan(model: Model) -> str:
     modifiers = {edge.name: labels.modifiers(edge) for edge in model.edges}
     lines = []
     for title, names, edges in _blocks(model):
-        lines += [f"group: {title}"] if len(model.groups) > 1 else []
+        lines += [f"group: {quoted(title)}"] if len(model.groups) > 1 or title != "1" else []
         lines += _formulas(model, names, edges, modifiers)
     return "\n".join([*lines, *labels.equalities, *labels.aliases(), *definitions, ""])
 
@@ -41,8 +43,10 @@ def _blocks(model: Model) -> list[tuple[str, dict[str, str], list[Edge]]]:
     """For each group its title, its nodes with their written names (the constant's is empty), and its edges."""
     total = len(model.groups)
     constants = {group.constant for group in model.groups}
-    titles = [group.name if _LABEL.fullmatch(group.name) else str(n) for n, group in enumerate(model.groups, 1)]
-    blocks: list[tuple[str, dict[str, str], list[Edge]]] = [(title, {}, []) for title in titles or [""]]
+    titles = [group.name for group in model.groups]
+    if len(set(titles)) < total or not all(map(_TITLE.fullmatch, titles)):
+        raise _refusal(f"the group names {', '.join(map(repr, titles))}")
+    blocks: list[tuple[str, dict[str, str], list[Edge]]] = [(title, {}, []) for title in titles or ["1"]]
     by_suffix = {group_suffix(number, total): block for number, block in enumerate(blocks, 1)}
     home = {}
     for node in model.graph.names:

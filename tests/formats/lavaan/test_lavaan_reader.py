@@ -128,7 +128,9 @@ def test_equal_and_row_names():
 
 def test_a_loading_and_a_regression_on_one_arrow_add_up():
     model = symid.parse("f =~ a + b + c; b ~ f")
-    assert model.coefficients["f -> b"] == Coefficient(0, (("b ~ f", 1), ("f =~ b", 1)))
+    assert model.coefficients["f -> b"] == Coefficient(0, (("b~f", 1), ("f=~b", 1)))
+    report = symid.identify(model, engine="embedded")
+    assert [report[name].status for name in ("f -> b", "f =~ b", "b ~ f")] == ["rational", *["unidentifiable"] * 2]
 
 
 def test_groups_are_copies_that_share_labels_and_intercepts_come_from_a_constant():
