@@ -1,5 +1,8 @@
 """One way to map a function over graphs: in this process, on local cores, or on a Dask cluster."""
 
+import os
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
@@ -12,7 +15,6 @@ from symid.errors import EngineError, UsageError
 Map = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
 
 _CONNECT_SECONDS = 10
-_IDLE_SECONDS = 10
 
 
 @contextmanager
@@ -24,15 +26,14 @@ def parallel_map(workers: int | None, scheduler: str | None) -> Iterator[Map]:
         raise UsageError(f"the number of workers must be 1 or more; got {workers}")
     with ExitStack() as stack:
         if scheduler is None:
-            # Workers of a killed run must not linger, and each has one core to use.
-            stack.enter_context(parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=_IDLE_SECONDS))
+            stack.enter_context(parallel_config("loky", initializer=_end_with_parent))
         else:
             stack.enter_context(_client(scheduler))
             stack.enter_context(parallel_config("dask"))
 
         def starmap(function: Callable[..., Any], cases: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
             calls = (delayed(function)(*case) for case in cases)
-            results = Parallel(workers or -1, return_as="generator", pre_dispatch="4*n_jobs")(calls)
+            results = Parallel(workers or -1, return_as="generator")(calls)
             return stack.enter_context(closing(results))
 
         try:
@@ -43,6 +44,18 @@ def parallel_map(workers: int | None, scheduler: str | None) -> Iterator[Map]:
             # joblib warns of the tasks that an error or Ctrl-C cancels.
             with warnings.catch_warnings(action="ignore", category=UserWarning):
                 stack.close()
+
+
+def _end_with_parent() -> None:
+    """Workers of a killed run must not go on. Where orphans keep their parent's id, joblib ends them once idle."""
+
+    def watch() -> None:
+        first = os.getppid()
+        while os.getppid() == first:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _client(scheduler: str) -> Any:
