@@ -1,6 +1,6 @@
 """Rational functions of a model's parameters: their values in any field, and their derivatives."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from math import lcm
@@ -96,12 +96,12 @@ def quantity_weights(model: Model, base: int) -> Callable[[Leaf], int]:
     return leaf
 
 
-def slopes(expressions: Sequence[Expression], point: Point, direction: Mapping[str, Element]) -> list[Element]:
+def slopes(expressions: Sequence[Expression], point: Point, direction: Mapping[str, Element]) -> Iterator[Element]:
     """The derivative of each expression at the point, along `direction` (zero for parameters left out)."""
     field, zero = _Duals(point.field), point.field.number(0)
     values = {name: _Dual(value, direction.get(name, zero)) for name, value in point.values.items()}
     leaf = quantity_values(Point(point.model, field, values))
-    return [evaluate(expression, field, leaf).slope for expression in expressions]
+    return (evaluate(expression, field, leaf).slope for expression in expressions)
 
 
 @dataclass(slots=True)

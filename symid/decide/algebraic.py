@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from symid.algebra import singular
 from symid.algebra.steps import Known
-from symid.deadline import Deadline
+from symid.deadline import NEVER, Deadline
 from symid.decide.attempt import Attempt, Finding
 from symid.decide.confirm import confirm
-from symid.decide.linear import Level
+from symid.decide.linear import ZEROS, Level
 from symid.decide.pruning import Slice, prune
 from symid.decide.rank import Rank
 from symid.decide.ratios import Ratio, expand
@@ -36,50 +35,54 @@ class Settled(NamedTuple):
     """None if the verdict rests on two fibres that agreed."""
 
 
-@dataclass
 class Algebraic:
-    """Fills `settled`. Whatever is missing from it when `run` returns or raises OutOfTime stays `local`."""
+    """Fills `settled`. A finite target that is missing from it in the end stays `local`."""
 
-    targets: Mapping[str, Target]
-    proved: Known
-    rank: Rank
-    levels: Sequence[Level]
-    engine: str
-    sampler: Sampler
-    deadline: Deadline
-    progress: Callable[[str], None]
-    settled: dict[str, Settled] = field(default_factory=dict)
-    _ratios: dict[str, Ratio] = field(default_factory=dict)
-    _confirmed: dict[str, int] = field(default_factory=dict)
-    """Parameters whose formulas held at fresh points."""
+    def __init__(self, proved: Known, engine: str, sampler: Sampler, progress: Callable[[str], None]) -> None:
+        self.proved, self.engine, self.sampler, self.progress = proved, engine, sampler, progress
+        self.settled: dict[str, Settled] = {}
+        self._confirmed: dict[str, int] = {}
+        """Parameters whose formulas held at fresh points."""
 
-    def run(self) -> None:
-        model, deadline = self.proved.model, self.deadline.share(_SEARCH_SHARE)
-        for name, target in self.targets.items():
-            with suppress(TooLarge):
-                self._ratios[name] = expand(model, target, deadline)
-        self._slice: Slice = prune(model, self.rank, self.sampler, deadline)
+    def skim(self, targets: Mapping[str, Target]) -> None:
+        """Settle what linear algebra alone can, without knowing which targets are finite."""
+        self._prepare(targets, ZEROS, NEVER)
+        with suppress(ArithmeticError, TooLarge):
+            self._take(self._attempt(self._open(), NEVER, generic=False, brief=True))
+
+    def run(self, targets: Mapping[str, Target], rank: Rank, levels: Sequence[Level], deadline: Deadline) -> None:
+        """Settle finite targets. Raises OutOfTime if the deadline is why some are left."""
+        self._prepare(targets, levels, deadline)
+        self._slice, searching = prune(self.proved.model, rank, self.sampler, deadline), deadline.share(_SEARCH_SHARE)
         for attempt in range(_TRIES):
             with suppress(ArithmeticError):
                 with suppress(TooLarge):
-                    self._search(self._attempt(self._open(), deadline, generic=attempt > 0))
+                    self._search(self._attempt(self._open(), searching, generic=attempt > 0), rank)
                 return
+
+    def _prepare(self, targets: Mapping[str, Target], levels: Sequence[Level], deadline: Deadline) -> None:
+        self.targets, self.levels, self.deadline = targets, levels, deadline
+        self._slice = Slice((), (), frozenset())
+        self._ratios: dict[str, Ratio] = {}
+        for name, target in targets.items():
+            with suppress(TooLarge):
+                self._ratios[name] = expand(self.proved.model, target, deadline)
 
     def _open(self) -> list[str]:
         """The targets with no verdict, or with one that lacks its formula."""
         done = {n for n, (f, _) in self.settled.items() if f.register is not None or f.status is Status.FINITE}
         return [name for name in self._ratios if name not in done]
 
-    def _search(self, search: Attempt) -> None:
+    def _search(self, search: Attempt, rank: Rank) -> None:
         budget, more = _FIRST_BUDGET, True
         handover = _SINGULAR_AFTER.get(self.engine)
         while more:
             try:
                 more = search.eliminate(budget)
             except OutOfTime:
-                self._take(search)
+                self._take(search, rank.groups)
                 raise
-            self._take(search)
+            self._take(search, rank.groups)
             if handover and (budget >= handover or not more) and self._open() and singular.available():
                 handover = None
                 self.progress(f"Singular is counting the solutions for {len(self._open())} targets")
@@ -93,13 +96,13 @@ class Algebraic:
         if self._open():
             search.deadline.check()
 
-    def _take(self, search: Attempt) -> None:
+    def _take(self, search: Attempt, unidentifiable: Collection[str] = ()) -> None:
         """Confirm the formulas, and then the degrees, that the search has found since the last call."""
         findings, search.findings = search.findings, {}
         counts = {name: found for name, found in findings.items() if found.method is Method.FIBRE}
         formulas = {name: found.register for name, found in findings.items() if found.register is not None}
         # What was solved on the way is worth confirming too if a second fibre is due, which can then start from it.
-        solved = self._new_parameters(search) if counts else {}
+        solved = self._new_parameters(search, unidentifiable) if counts else {}
         claims = [(register, Power(self.targets[n].expression, findings[n].degree)) for n, register in formulas.items()]
         claims += [(register, Power(Name(name), 1)) for name, register in solved.items()]
         if claims:
@@ -108,9 +111,9 @@ class Algebraic:
             self.settled |= {name: Settled(findings[name], exponent) for name in formulas if name not in counts}
         self._take_counts(counts, by_singular=self.engine == "singular")
 
-    def _new_parameters(self, search: Attempt) -> dict[str, int]:
+    def _new_parameters(self, search: Attempt, unidentifiable: Collection[str]) -> dict[str, int]:
         """The parameters that the search has solved and that mean the same in the original model."""
-        kept = self.proved.model.graph.uses.keys() - search.working.rescaled - self.rank.groups.keys()
+        kept = self.proved.model.graph.uses.keys() - search.working.rescaled - set(unidentifiable)
         kept -= self.proved.registers.keys() | self._confirmed.keys()
         return {name: register for name, register in search.known.registers.items() if name in kept}
 
@@ -124,7 +127,7 @@ class Algebraic:
                 raise ArithmeticError("two fibres disagree")
             self.settled[name] = Settled(counts[name]._replace(method=Method.FIBRE), None)
 
-    def _attempt(self, names: Collection[str], deadline: Deadline, generic: bool) -> Attempt:
+    def _attempt(self, names: Collection[str], deadline: Deadline, generic: bool, brief: bool = False) -> Attempt:
         """Small fixed values make short formulas; `generic` ones cannot be a special case."""
         zeros, basis, moving = self._slice
         fixed = {name: self.sampler.rng.randrange(2, 2**29) if generic else i for i, name in enumerate(basis, 2)}
@@ -132,4 +135,5 @@ class Algebraic:
         working = Working(self.proved.model, ratios, moving.union(zeros), fixed | dict.fromkeys(zeros, 0))
         known = Known(working.model, self.proved.program)
         known.registers |= self.proved.registers | self._confirmed
-        return Attempt(working, known, self.sampler.fresh(working.model, singular.PRIME_BITS), self.levels, deadline)
+        point = self.sampler.fresh(working.model, singular.PRIME_BITS)
+        return Attempt(working, known, point, self.levels, deadline, brief)

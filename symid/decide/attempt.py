@@ -31,8 +31,9 @@ class Attempt:
     """Fills `findings` for the working model's targets, starting with those that linear algebra gives."""
 
     def __init__(
-        self, working: Working, known: Known, point: Point, levels: Sequence[Level], deadline: Deadline
+        self, working: Working, known: Known, point: Point, levels: Sequence[Level], deadline: Deadline, brief: bool
     ) -> None:
+        """A `brief` attempt looks at few equations, and cannot go on to eliminate or count."""
         self.working, self.known, self.deadline = working, known, deadline
         self.findings: dict[str, Finding] = {}
         self._jobs: dict[Parts, Job | None] = {}
@@ -40,6 +41,8 @@ class Attempt:
         short = solve_with_stand_ins(known, point, working.ratios, levels, deadline) if levels else {}
         self._system = System(known, point, {n: r for n, r in working.ratios.items() if n not in short}, deadline)
         self._system.formulas |= short
+        if not brief:
+            self._system.add_all_equations()
         self._take_formulas(Method.LINEAR if levels else Method.TEMPLATE)
 
     def drop(self, names: Collection[str]) -> None:

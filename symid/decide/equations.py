@@ -52,12 +52,10 @@ class Equations:
     def observed(self, brief: bool) -> Iterator[Draft]:
         """The entries of Omega that involve an unknown and were not handed out before.
 
-        If `brief`, an entry off the diagonal must also involve one of the purest indicators of some latent.
+        If `brief`, only a few for each node: those that measurement models are solved from.
         """
         graph, residual, loadings = self.graph, cache(self._residual), cache(self._loadings)
-        anchors = self._anchors() if brief else graph.observed
-        for i in range(graph.n_observed):
-            wanted = graph.observed if anchors >> i & 1 else anchors | 1 << i | graph.siblings[i]
+        for i, wanted in enumerate(self._neighbours() if brief else [graph.observed] * graph.n_observed):
             for j in members(self._partners(i, residual(i)) & wanted):
                 if (pair := (min(i, j), max(i, j))) in self._given:
                     continue
@@ -192,10 +190,16 @@ class Equations:
                     partners |= reached
         return partners
 
-    def _anchors(self) -> int:
+    def _neighbours(self) -> list[int]:
+        """For each node: itself, its siblings and its latents' purest indicators; for a purest one, the others too."""
         graph = self.graph
-        groups = [members(graph.children[h] & graph.observed) for h in members(graph.latent)]
-        return bit_set(v for group in groups for v in sorted(group, key=graph.impurity)[:_ANCHORS_PER_LATENT])
+        ranked = [sorted(members(children & graph.observed), key=graph.impurity) for children in graph.children]
+        anchors = [bit_set(indicators[:_ANCHORS_PER_LATENT]) for indicators in ranked]
+        purest = bit_set(v for h in members(graph.latent) for v in ranked[h][:1])
+        return [
+            1 << v | graph.siblings[v] | union(anchors, graph.parents[v] & graph.latent) | purest * (purest >> v & 1)
+            for v in range(graph.n_observed)
+        ]
 
     def _determinant(self, block: list[int]) -> Draft:
         """det(I - A) on a block, expanded column by column over the sets of rows used."""

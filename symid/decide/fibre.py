@@ -13,6 +13,7 @@ from symid.algebra.point import Point
 from symid.algebra.steps import Known
 from symid.deadline import Deadline
 from symid.decide.jobs import Goal, Split
+from symid.decide.rank import column_order
 from symid.decide.ratios import Ratio
 from symid.decide.system import System
 
@@ -27,10 +28,11 @@ def fibre_points(point: Point, deadline: Deadline, held: Collection[str] = ()) -
     model, field, rng = point.model, point.field, Random(0)
     assert isinstance(field, Modular)
     known = Known(model)
-    basis = Kernel(point, [name for name in model.parameters if name not in held], rng).directions
+    basis = Kernel(point, column_order(model, held), rng).directions
     known.registers.update((name, known.program.constant(int(point.values[name]))) for name in (*held, *basis))
     unknown = [name for name in model.parameters if name not in known.registers]
     system = System(known, point, {name: Ratio([(1, (name,))], [(1, ())]) for name in unknown}, deadline)
+    system.add_all_equations()
     values = {name: nmod_poly([value], field.prime) for name, value in point.values.items()}
     if not system.goals:
         return nmod_poly([0, 1], field.prime), values

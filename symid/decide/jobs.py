@@ -97,10 +97,12 @@ class Job:
     def advance(self, budget: float, stop_early: bool = True) -> dict[int, int]:
         """Work until the basis is complete, has cost `budget`, or solves variables; return their registers."""
         basis = self.basis
-        while not basis.complete and basis.work < budget:
-            self._highest = max(self._highest, basis.next_degree)
-            basis.advance(self._deadline)
-            if stop_early and self._solving() and (basis.work < _CHEAP_WORK or self._is_climbing()):
+        while basis.work < budget and (degree := basis.next_degree(self._deadline)) is not None:
+            if stop_early and degree > self._highest and self._solving():
+                break
+            self._highest = max(self._highest, degree)
+            basis.advance(degree, self._deadline)
+            if stop_early and (basis.work < _CHEAP_WORK or self._highest <= 2) and self._solving():
                 break
         solving = self._solving() if stop_early else {}
         registers = iter(self._compile([(p, 0) for p in solving.values() if p.monomials[1:]]))
@@ -133,9 +135,6 @@ class Job:
         self._quotient = self._quotient or Quotient(self.basis, self._deadline)
         top, bottom = (self._quotient.multiplication(self._polynomial(side)) for side in goal)
         return bottom.solve(top)
-
-    def _is_climbing(self) -> bool:
-        return not self.basis.complete and self.basis.next_degree > self._highest
 
     def _solving(self) -> dict[int, Polynomial]:
         """The elements that read variable = constant."""

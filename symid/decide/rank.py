@@ -65,9 +65,10 @@ def _at(point: Point, columns: list[str], targets: Collection[Target], sampler: 
         and sum(direction[name] * point.field.number(w) for name, w in target.coefficient.terms if name in direction)
     }
     if functions := [target for target in targets if target.function]:
-        try:
-            rates = slopes([target.expression for target in functions], point, direction)
-        except ZeroDivisionError:
-            raise ModelError("a target divides by something that is zero on the whole model") from None
-        moving.update(target.name for target, rate in zip(functions, rates) if rate)
+        rates = slopes([target.expression for target in functions], point, direction)
+        for target in functions:
+            try:
+                moving.update([target.name] if next(rates) else [])
+            except ZeroDivisionError:
+                raise ModelError(f"{target.name} divides by something that is zero on the whole model") from None
     return Rank(tuple(kernel.directions), kernel.groups, frozenset(moving))

@@ -1,14 +1,15 @@
 """The linear combinations of observed variables that are known so far, as registers and as numbers at a point."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 
 from symid.algebra.fields import Element, Matrix
 from symid.algebra.point import Point
 from symid.algebra.steps import Combination, Form, Known
 from symid.limits import MAX_NESTING
-from symid.model.graph import members
 
 Weights = list[tuple[int, Element]]
 """A linear combination of observed variables at the point."""
@@ -30,30 +31,42 @@ class Signals:
         one = point.field.number(1)
         self.plain = [Signal(((v, (1, ())),), [(v, one)], Form(v)) for v in range(self.graph.n_observed)]
         self.reduced = list(self.plain)
-        self._seen = -1
+        self._seen = len(known.registers)
+        self._heads: dict[str, list[int]] = defaultdict(list)
+        """For each parameter, the observed nodes that it is on a path into."""
+        self._markers: dict[int, list[int]] = defaultdict(list)
+        for v in sorted(range(self.graph.size), key=self.graph.impurity):
+            for p, edge in self.graph.incoming[v].items():
+                if edge.coefficient.is_fixed:
+                    self._markers[p].append(v)
+                for name, _ in edge.coefficient.terms if max(p, v) < len(self.plain) else ():
+                    self._heads[name].append(v)
+        for v in range(len(self.plain)):
+            self._reduce(v)
 
     def refresh(self) -> None:
         """Catch up with `known`."""
-        if self._seen == len(self.known.registers):
-            return
-        self._seen = len(self.known.registers)
-        has, count = self.known.has, len(self.plain)
-        for v in range(count):
-            removed = [p for p, edge in self.graph.incoming[v].items() if p < count and has(edge.coefficient)]
-            if len(removed) >= len(self.reduced[v].weights):
-                form = Form(v, tuple(sorted(removed)))
-                weights = [*self.plain[v].weights, *((p, -self.point.incoming[v][p]) for p in form.removed)]
-                self.reduced[v] = Signal(self.known.combination(form), weights, form)
+        known = self.known
+        fresh = list(islice(reversed(known.registers), len(known.registers) - self._seen))
+        self._seen += len(fresh)
+        for v in {v for name in fresh for v in self._heads.get(name, ())}:
+            self._reduce(v)
+
+    def _reduce(self, node: int) -> None:
+        paths = self.graph.incoming[node].items()
+        if removed := sorted(p for p, edge in paths if p < len(self.plain) and self.known.has(edge.coefficient)):
+            form = Form(node, tuple(removed))
+            weights = [*self.plain[node].weights, *((p, -self.point.incoming[node][p]) for p in removed)]
+            self.reduced[node] = Signal(self.known.combination(form), weights, form)
 
     def of(self, node: int, visited: int = 0) -> Signal | None:
         """An observed node itself; for a latent, its purest marker divided by the marker's fixed loading."""
         if node < len(self.plain):
             return self.plain[node]
         incoming = self.graph.incoming
-        markers = [m for m in members(self.graph.children[node] & ~visited) if incoming[m][node].coefficient.is_fixed]
-        if not markers or visited.bit_count() > MAX_NESTING:
+        marker = next((m for m in self._markers.get(node, ()) if not visited >> m & 1), None)
+        if marker is None or visited.bit_count() > MAX_NESTING:
             return None
-        marker = min(markers, key=self.graph.impurity)
         signal = self.reduced[marker] if marker < len(self.plain) else self.of(marker, visited | 1 << node)
         if signal is None:
             return None

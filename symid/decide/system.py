@@ -32,6 +32,9 @@ class System:
         self._close_goals()
         if self.goals and len(known.model.observed) > _BRIEF_ABOVE:
             self._add(self.source.observed(brief=True))
+
+    def add_all_equations(self) -> None:
+        """After this, the solutions are exactly the parameters that give the point's Sigma."""
         if self.goals:
             self._add(self.source.observed(brief=False))
         if self.goals:

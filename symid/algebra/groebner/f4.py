@@ -1,6 +1,6 @@
 """Faugère's F4 modulo a word-size prime, one degree at a time, keeping what is needed to replay it."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
@@ -52,26 +52,32 @@ class Basis:
     def __init__(self, field: Modular, ring: Monomials, generators: Iterable[Polynomial] = ()) -> None:
         self.field, self.ring = field, ring
         self.elements: list[Polynomial] = []
-        """Monic, and no leading monomial divides another."""
+        """Monic. Once paired, no leading monomial divides another."""
         self.work = 0
         """Roughly the nanoseconds spent, but counted, so that decisions based on it repeat."""
         self._waiting = [polynomial for polynomial in generators if polynomial.monomials]
         self._pairs: list[tuple[int, Polynomial, Polynomial]] = []
+        self._paired: list[Polynomial] = []
+        self._unpaired: deque[Polynomial] = deque()
         self._reductions = self._terms = 0
         self._batch = _MAX_ROWS
 
     @property
     def complete(self) -> bool:
-        return not (self._waiting or self._pairs)
+        return not (self._waiting or self._pairs or self._unpaired)
 
-    @property
-    def next_degree(self) -> int:
+    def next_degree(self, deadline: Deadline) -> int | None:
+        """That of the next matrix; None if the basis turns out to be complete."""
+        # Pairs are costly and made late, since a caller often stops at what the last matrix gave.
+        while self._unpaired:
+            deadline.check()
+            self._pair(self._unpaired.popleft())
+            self.elements = [*self._paired, *self._unpaired]
         leads = [pair[0] for pair in self._pairs] + [polynomial.monomials[0] for polynomial in self._waiting]
-        return self.ring.degree(min(leads))
+        return self.ring.degree(min(leads)) if leads else None
 
-    def advance(self, deadline: Deadline) -> list[Polynomial]:
-        """Reduce the pairs and generators of lowest degree, and return the new elements."""
-        degree = self.next_degree
+    def advance(self, degree: int, deadline: Deadline) -> None:
+        """Reduce the pairs and generators of the degree that `next_degree` gave."""
         if degree > MAX_DEGREE // 2 or self._terms > _MAX_TERMS:
             raise TooLarge("the Gröbner basis has grown too large")
         self._waiting.sort(key=lambda polynomial: self.ring.degree(polynomial.monomials[0]))
@@ -91,13 +97,11 @@ class Basis:
             if len(rows) < _MIN_ROWS:
                 raise
             self._batch = (len(inputs) + len(pairs)) // 3 + 1
-            return []
+            return
         self._terms += sum(len(polynomial.monomials) for polynomial in found)
         del self._waiting[: len(inputs)], self._pairs[: len(pairs)]
-        for polynomial in found:
-            deadline.check()
-            self._insert(polynomial)
-        return found
+        self._unpaired += found
+        self.elements += found
 
     def eliminate(self, rows: list[Multiple], rules: dict[int, Multiple], deadline: Deadline) -> list[Polynomial]:
         """The echelon form of the remainders of `rows`, largest leading monomial first."""
@@ -166,21 +170,21 @@ class Basis:
         self.work += terms * (250 + 2 * count) + (len(rules) + len(left)) * 20 * len(divisors)
         return left
 
-    def _insert(self, new: Polynomial) -> None:
-        """Add an element and its pairs, less those that Gebauer and Möller's criteria show to be useless."""
+    def _pair(self, new: Polynomial) -> None:
+        """Add an element's pairs, less those that Gebauer and Möller's criteria show to be useless."""
         lead, guard, lcms = new.monomials[0], self.ring.guard, self.ring.lcms
         self._pairs = [
             pair
             for pair in self._pairs
             if (lead - pair[0]) & guard or pair[0] in lcms(lead, (pair[1].monomials[0], pair[2].monomials[0]))
         ]
-        leads = [element.monomials[0] for element in self.elements]
+        leads, linear = [element.monomials[0] for element in self._paired], self.ring.variables[0]
         partners: dict[int, Polynomial | None] = {}
-        for lcm, other, element in zip(lcms(lead, leads), leads, self.elements):
-            if lcm == lead + other:
-                partners[lcm] = None
-            else:
+        for lcm, other, element in zip(lcms(lead, leads), leads, self._paired):
+            if lcm != lead + other:
                 partners.setdefault(lcm, element)
+            elif min(lead, other) > linear:  # a coprime pair rules others out, unless one lead is a variable
+                partners[lcm] = None
         minimal: list[int] = []
         for lcm in sorted(partners):
             for smaller in minimal:
@@ -190,6 +194,6 @@ class Basis:
                 minimal.append(lcm)
                 if (partner := partners[lcm]) is not None:
                     self._pairs.append((lcm, new, partner))
-        self.elements = [element for other, element in zip(leads, self.elements) if (lead - other) & guard]
-        self.elements.append(new)
+        self._paired = [element for other, element in zip(leads, self._paired) if (lead - other) & guard]
+        self._paired.append(new)
         self.work += 40 * len(self._pairs) + 500 * len(leads)

@@ -1,0 +1,92 @@
+"""How the time and memory of `identify` grow, on fresh random graphs and on large lavaan models."""
+
+import argparse
+import json
+import subprocess
+import sys
+from random import Random
+from time import perf_counter
+
+import symid
+from symid.display.table import Table
+
+
+def sparse_paths(names, rng):
+    """About 1.5 edges a node, forwards in a random order."""
+    order = rng.sample(names, len(names))
+    return list(
+        {tuple(order[i] for i in sorted(rng.sample(range(len(order)), 2))): 0 for _ in range(3 * len(names) // 2)}
+    )
+
+
+def latent_graph(size, rng):
+    """Five latents, each on a quarter of the nodes."""
+    names, latent = [f"x{i}" for i in range(size)], [f"h{i}" for i in range(5)]
+    loadings = [(h, v) for h in latent for v in rng.sample(names, size // 4)]
+    return symid.Model.from_edges(sparse_paths(names, rng) + loadings, latent=latent, observed=names)
+
+
+def mixed_graph(size, rng):
+    """One bidirected edge a node, and one beside every fiftieth path, so that some paths are not identifiable."""
+    names = [f"x{i}" for i in range(size)]
+    paths = sparse_paths(names, rng)
+    return symid.Model.from_edges(paths, [rng.sample(names, 2) for _ in names] + paths[::50], observed=names)
+
+
+def factor_model(size, rng):
+    return symid.parse("\n".join(f"f{k} =~ " + " + ".join(f"y{k}_{i}" for i in range(6)) for k in range(size // 6)))
+
+
+def ri_clpm(size, rng):
+    """The random-intercept cross-lagged panel model of two series."""
+    waves = range(1, size // 2 + 1)
+    lines = [f"b{s} =~ " + " + ".join(f"1*{s}{t}" for t in waves) for s in "xy"]
+    lines += [f"w{s}{t} =~ 1*{s}{t}; w{s}{t} ~~ w{s}{t}" for s in "xy" for t in waves]
+    lines += [f"wx{t} + wy{t} ~ wx{t - 1} + wy{t - 1}" for t in waves[1:]]
+    lines += [*(f"wx{t} ~~ wy{t}" for t in waves), "bx ~~ bx + by; by ~~ by"]
+    return symid.parse("\n".join(lines), defaults="lavaan")
+
+
+FAMILIES = {"5 latents": latent_graph, "mixed": mixed_graph, "factors": factor_model, "RI-CLPM": ri_clpm}
+
+
+def peak_megabytes():
+    try:
+        from resource import RUSAGE_SELF, getrusage
+    except ImportError:
+        return None
+    return round(getrusage(RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def measure(family, size, scope, seed):
+    model = FAMILIES[family](size, Random(seed))
+    observed = set(model.observed)
+    paths = [edge.name for edge in model.paths if {edge.source, edge.target} <= observed]
+    identify, started = symid.identify, perf_counter()
+    report = identify(model, paths if scope == "paths" else None, engine="embedded", timeout=120)
+    seconds = perf_counter() - started
+    return [len(report), f"{seconds:.2f}", peak_megabytes(), report.counts["unidentifiable"], report.counts["local"]]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="up to 200 nodes")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--one", nargs=3, metavar=("FAMILY", "NODES", "SCOPE"), help="one case, in this process")
+    options = parser.parse_args()
+    if options.one:
+        print(json.dumps(measure(options.one[0], int(options.one[1]), options.one[2], options.seed)))
+        return
+    sizes = [20, 200] if options.quick else [20, 50, 200, 500, 1000, 2000]
+    cases = [(family, size, scope) for family in ("5 latents", "mixed") for scope in ("paths", "all") for size in sizes]
+    rows = []
+    # A process each, so that the peak memory is that of one case.
+    for case in [*cases, ("factors", 60, "all"), ("RI-CLPM", 16, "all")]:
+        command = [sys.executable, __file__, "--seed", str(options.seed), "--one", *map(str, case)]
+        rows.append([*case, *json.loads(subprocess.run(command, capture_output=True, check=True).stdout)])
+    header = ["family", "nodes", "targets", "count", "seconds", "peak MB", "unidentifiable", "local"]
+    print(Table(header, [[str(cell) for cell in row] for row in rows], right=[1, 3, 4, 5, 6, 7]))
+
+
+if __name__ == "__main__":
+    main()

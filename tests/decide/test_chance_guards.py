@@ -1,0 +1,47 @@
+"""What is found at one point is only believed once other points agree."""
+
+from random import Random
+
+import pytest
+
+import symid
+from symid.algebra.chance import random_field
+from symid.algebra.point import Point
+from symid.deadline import NEVER
+from symid.decide.attempt import Attempt
+from symid.decide.fibre import fibre_points
+
+
+def test_a_wrong_formula_is_never_reported(monkeypatch):
+    take = Attempt._take_formulas
+
+    def spoil(self, method):
+        program, formulas = self.known.program, self._system.formulas
+        formulas.update({name: program.sum([(2, (register,))]) for name, register in formulas.items()})
+        take(self, method)
+
+    monkeypatch.setattr(Attempt, "_take_formulas", spoil)
+    report = symid.identify(symid.parse("h [latent]; h -> {a b c}"), engine="embedded")
+    assert {verdict.status for verdict in report.values()} == {"local"}
+
+
+@pytest.mark.parametrize(("spoilt", "status"), [(1, "finite"), (100, "local")])
+def test_fibres_that_disagree_are_tried_again(monkeypatch, spoilt, status):
+    by_degree, calls = Attempt._by_degree, []
+
+    def spoil(self, name, minimal):
+        calls.append(name)
+        return by_degree(self, name, minimal * minimal if len(calls) <= spoilt and len(calls) % 2 else minimal)
+
+    monkeypatch.setattr(Attempt, "_by_degree", spoil)
+    verdict = symid.identify(symid.parse("a -> b -> c -> a"), "a -> b", engine="embedded")["a -> b"]
+    assert (verdict.status, verdict.degree) == (status, 2 if status == "finite" else None)
+
+
+def test_every_point_of_a_fibre_gives_the_same_sigma():
+    model, rng = symid.parse("a -> b -> c -> a; h [latent]; h -> {d e f}; x -> y; x <-> y"), Random(1)
+    point = Point.random(model, random_field(rng), rng)
+    modulus, values = fibre_points(point, NEVER)
+    others = [{name: value(root) for name, value in values.items()} for root, _ in modulus.roots()]
+    assert len({tuple(map(int, other.values())) for other in others}) == 4
+    assert all(Point(model, point.field, other).sigma == point.sigma for other in others)

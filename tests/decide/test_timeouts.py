@@ -1,0 +1,69 @@
+"""Running out of time gives `local`, from any thread and engine, and leaves no process."""
+
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import symid
+from symid.algebra import singular
+from symid.deadline import Deadline
+
+NODES = [f"x{i}" for i in range(12)]
+# Three factors on every node of a dense graph: finite, and far beyond any Gröbner basis.
+HARD = symid.Model.from_edges(
+    [*((h, v) for h in "fgh" for v in NODES), *zip(NODES, NODES[1:]), *zip(NODES, NODES[2:]), *zip(NODES, NODES[3:])],
+    latent="fgh",
+)
+WITH_EASY_PARTS = symid.Model.from_edges(
+    [*((e.source, e.target) for e in HARD.paths), ("a", "b"), ("b", "c"), ("c", "a"), *(("k", v) for v in "pqr")],
+    latent="fghk",
+)
+ENDLESS = "while (1) { int i = 0; kill i; }"
+
+
+@pytest.fixture
+def processes(monkeypatch):
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
+    return started
+
+
+@pytest.mark.parametrize("engine", ["embedded", pytest.param("singular", marks=pytest.mark.singular)])
+def test_a_hard_part_stays_local_and_starves_no_easy_one(engine, processes):
+    with ThreadPoolExecutor(1) as pool:
+        report = pool.submit(symid.identify, WITH_EASY_PARTS, engine=engine, timeout=4).result(timeout=120)
+    assert report.timed_out
+    assert (report["x5 -> x6"].status, report["x5 -> x6"].formula) == ("local", None)
+    assert (report["a -> b"].status, report["k -> p"].status) == ("finite", "sign")
+    assert all(process.returncode is not None for process in processes)
+
+
+def test_no_time_at_all_still_tells_finite_from_unidentifiable():
+    report = symid.identify(symid.parse("a -> b -> c -> a; x -> y; x <-> y; u -> v"), timeout=0)
+    assert [report[name].status for name in ("a -> b", "x -> y", "u -> v")] == ["local", "unidentifiable", "rational"]
+    assert report.timed_out
+
+
+@pytest.mark.singular
+def test_singular_is_killed_at_the_deadline(processes):
+    with pytest.raises(symid.OutOfTime):
+        singular.run(ENDLESS, Deadline(0.2))
+    assert processes[0].returncode is not None
+
+
+@pytest.mark.singular
+def test_singular_is_killed_on_an_interrupt(processes, monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("selectors.PollSelector.select", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        singular.run(ENDLESS, Deadline(100))
+    assert processes[0].wait(timeout=30) != 0
+
+
+@pytest.mark.singular
+def test_an_error_in_singular_is_not_taken_for_an_answer():
+    with pytest.raises(symid.EngineError, match="Singular failed"):
+        singular.run("std(nothing);", Deadline(30))
