@@ -12,7 +12,7 @@ from symid.deadline import Deadline
 NODES = [f"x{i}" for i in range(12)]
 # Three factors on every node of a dense graph: finite, and far beyond any Gröbner basis.
 HARD = symid.Model.from_edges(
-    [*((h, v) for h in "fgh" for v in NODES), *zip(NODES, NODES[1:]), *zip(NODES, NODES[2:]), *zip(NODES, NODES[3:])],
+    [*((h, v) for h in "fgh" for v in NODES), *(pair for gap in (1, 2, 3) for pair in zip(NODES, NODES[gap:]))],
     latent="fgh",
 )
 WITH_EASY_PARTS = symid.Model.from_edges(

@@ -1,0 +1,113 @@
+"""Time `identify`, formulas included, beside semid-py (if it can be imported), SymPy and Singular."""
+
+import argparse
+import json
+import subprocess
+import sys
+from collections import Counter
+from importlib.util import find_spec
+from pathlib import Path
+from time import perf_counter
+
+import symid
+from benchmarks import plain_fibre
+from benchmarks.lfhtc import peer_graph
+from symid.algebra import singular
+
+ROOT = Path(__file__).parent.parent
+
+
+def load(corpus, name, every=1):
+    rows = [json.loads(line) for line in (corpus / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()[::every]]
+    return [(symid.parse(row["model"]), list(row["expected"])) for row in rows]
+
+
+def timed(call, inputs):
+    started = perf_counter()
+    results = [call(item) for item in inputs]
+    return perf_counter() - started, results
+
+
+def ours(cases, **options):
+    """Seconds, the number of models with a verdict left `local`, and the number of formulas missing."""
+
+    def decide(case):
+        verdicts = symid.identify(*case, **options).values()
+        missing = sum(v.status in ("rational", "sign") and v.formula is None for v in verdicts)
+        return Counter(unsettled=any(v.status == "local" for v in verdicts), missing=missing)
+
+    seconds, counts = timed(decide, cases)
+    total = sum(counts, Counter())
+    print(
+        f"  symid: {seconds:.2f} s for {len(cases)} models; {total['unsettled']} unsettled, {total['missing']} formulas missing"
+    )
+    return seconds
+
+
+def one_latent(corpus, every):
+    print("one-latent-6, embedded engine")
+    cases = load(corpus, "one-latent-6", every)
+    seconds = ours(cases, engine="embedded")
+    if find_spec("semid"):
+        import semid
+
+        theirs, _ = timed(semid.lf_htc_id, [peer_graph(model) for model, _ in cases])
+        print(f"  semid-py lf_htc_id: {theirs:.2f} s; symid takes {seconds / theirs:.1f}x that")
+    sample = load(corpus, "one-latent-6", 130 * every)
+    seconds, theirs = ours(sample, engine="embedded"), sum(plain_fibre.sympy_seconds(model) for model, _ in sample)
+    print(f"  SymPy groebner on that sample: {theirs:.1f} s; symid is {theirs / seconds:.0f}x faster")
+
+
+def mixed(corpus, every):
+    print("mixed-10")
+    cases = load(corpus, "mixed-10", every)
+    seconds = ours(cases)
+    if find_spec("semid"):
+        import numpy
+        import semid
+
+        def matrix(sets):
+            return numpy.array([[bits >> v & 1 for v in range(len(sets))] for bits in sets], numpy.int32)
+
+        graphs = [semid.MixedGraph(matrix(model.graph.children), matrix(model.graph.siblings)) for model, _ in cases]
+        theirs, _ = timed(semid.htc_id, graphs)
+        print(f"  semid-py htc_id: {theirs:.2f} s; symid is {theirs / seconds:.1f}x faster")
+
+
+def dense(corpus, every, limit=5):
+    print(f"dense-factors, {limit} s a model")
+    cases = load(corpus, "dense-factors", every)
+    seconds = ours(cases, timeout=limit)
+    if singular.available():
+        times = [plain_fibre.singular_seconds(model, limit) for model, _ in cases]
+        theirs = sum(limit if time is None else time for time in times)
+        print(f"  Singular: {theirs:.1f} s, {times.count(None)} unsettled; symid is {theirs / seconds:.1f}x faster")
+
+
+def start_up(corpus, every):
+    print("whole process, best of 10")
+    commands = [["-m", "symid", "identify", "examples/five_node.dag"], ["-c", "import sympy"]]
+
+    def run(arguments):
+        subprocess.run([sys.executable, *arguments], cwd=ROOT, check=True, capture_output=True)
+
+    seconds, theirs = (min(timed(run, [command])[0] for _ in range(10)) for command in commands)
+    print(f"  symid identify: {seconds:.3f} s; import sympy: {theirs:.3f} s; {seconds / theirs:.2f}x its time")
+
+
+PARTS = {"one-latent": one_latent, "mixed": mixed, "dense": dense, "start-up": start_up}
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"))
+    parser.add_argument("--quick", action="store_true", help="a tenth of the models")
+    parser.add_argument("--only", choices=PARTS, action="append")
+    options = parser.parse_args(arguments)
+    symid.identify(symid.parse("a -> b -> c -> a"))  # imports are not timed
+    for name in options.only or PARTS:
+        PARTS[name](options.corpus, 10 if options.quick else 1)
+
+
+if __name__ == "__main__":
+    main()
