@@ -14,7 +14,7 @@ from symid.algebra.listing import Listing
 from symid.algebra.notation import Notation
 from symid.algebra.printing import Shown, Symbol
 from symid.algebra.program import Entry, Program
-from symid.algebra.written import Assignment, Step, Summary, claim_text, definitions
+from symid.algebra.written import Assignment, Step, Summary, claim_text, definitions, names_used
 from symid.errors import DataError, TooLarge
 from symid.model import Model
 
@@ -110,7 +110,8 @@ class Formula:
     def __str__(self) -> str:
         if not all(step.is_claim for step in self._printed):
             return "\n".join([*(step.text for step in self._printed), "(formula.steps lists every step)"])
-        return claim_text(self._head, definitions(self._printed), separator="\n    ")
+        defined = definitions(self._printed)
+        return claim_text(self._head, names_used(self._head, defined), defined, separator="\n    ")
 
     def __repr__(self) -> str:
         return f"<Formula {self}>" if self._short else "<Formula in named steps>"

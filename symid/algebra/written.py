@@ -114,14 +114,18 @@ def definitions(steps: Iterable[Step]) -> dict[Symbol, Shown]:
     return found
 
 
-def claim_text(
-    head: Symbol, defined: Mapping[Symbol, Shown], given: Container[Symbol] = (), separator: str = " "
-) -> str:
-    """`value where name = value, ...`, with every name that it rests on, except those `given`."""
+def names_used(head: Symbol, defined: Mapping[Symbol, Shown], given: Container[Symbol] = ()) -> list[Symbol]:
+    """Every symbol that `head` rests on, nearest first, not looking behind those `given`."""
     used, seen = [head], {head}
     for symbol in used:
-        fresh = [s for s in dict.fromkeys(defined[symbol].symbols) if s in defined and s not in seen and s not in given]
-        used += fresh
-        seen.update(fresh)
-    clauses = ",".join(f"{separator}{symbol.text} = {defined[symbol]}" for symbol in used[1:])
+        if symbol in defined:
+            fresh = [s for s in dict.fromkeys(defined[symbol].symbols) if s not in seen and s not in given]
+            used += fresh
+            seen.update(fresh)
+    return used[1:]
+
+
+def claim_text(head: Symbol, used: Iterable[Symbol], defined: Mapping[Symbol, Shown], separator: str = " ") -> str:
+    """`value where name = value, ...`"""
+    clauses = ",".join(f"{separator}{symbol.text} = {defined[symbol]}" for symbol in used if symbol in defined)
     return defined[head].text + (f" where{clauses}" if clauses else "")

@@ -9,7 +9,7 @@ from symid.algebra.listing import Listing
 from symid.algebra.notation import Notation
 from symid.algebra.printing import Shown, Symbol
 from symid.algebra.program import Program
-from symid.algebra.written import Assignment, Step, Summary, System, claim_text, definitions
+from symid.algebra.written import Assignment, Step, Summary, System, claim_text, definitions, names_used
 from symid.markup import html_text, latex_lines, latex_name, latex_text, printable
 from symid.model import Model
 
@@ -99,7 +99,10 @@ class FormulaSheet:
     def claim(self, name: str) -> str | None:
         """The formula in the claim grammar, in terms of Sigma and the other targets; None if it is too large."""
         head = self._heads[name]
-        return claim_text(head, self._definitions, self._given) if head in self._definitions else None
+        used = names_used(head, self._definitions, self._given)
+        if any(symbol in self._step_of and symbol not in self._definitions for symbol in (head, *used)):
+            return None
+        return claim_text(head, used, self._definitions)
 
     def denominators(self, name: str) -> Sequence[Shown]:
         """Of the target's own step."""

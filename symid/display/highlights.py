@@ -90,12 +90,12 @@ def separator_of(model: Model, rows: Sequence[str], columns: Sequence[str]) -> H
         edges |= {edge.name for _, edge in turns if not edge.is_variance}
         edges |= {edge.name for v in mine for parent, edge in graph.incoming[v].items() if parent in below}
     roles = [
-        Role("A", BLUE, "rows", rows),
-        Role("B", GREEN, "columns", columns),
-        Role("L", RED, "separates on the side of A", left),
-        Role("R", PURPLE, "separates on the side of B", right),
+        Role("r", BLUE, "rows", rows),
+        Role("c", GREEN, "columns", columns),
+        Role("L", RED, "separator, rows' side", left),
+        Role("R", PURPLE, "separator, columns' side", right),
     ]
-    return Highlight(roles, edges, "treks from A to B", [f"Σ[A, B] has rank at most {separator.size}"])
+    return Highlight(roles, edges, "treks", [f"Σ[rows, columns] has rank at most {separator.size}"])
 
 
 def omega_block(model: Model, step: Step, corner: complex) -> list[Shape]:

@@ -14,6 +14,7 @@ from symid.model.verdicts import Evidence, Status
 JSON_VERSION = 1
 
 _NAMED_PARTNERS = 3
+_TOO_LARGE = "(too large to write here; --steps or formula.steps lists it)"
 # With few targets the rank test may not have run on the whole model, and printing must not wait long for it.
 _QUICK_DIMENSION_PARAMETERS = 500
 LANDSCAPE = r"\usepackage[landscape,margin=1.5cm]{geometry}\usepackage{array,booktabs,longtable}"
@@ -97,7 +98,7 @@ class ReportView:
     def _formula(self, verdict: Verdict) -> str | None:
         if verdict.formula is None:
             return None
-        return self.sheet.claim(verdict.name) or f"(too large to write here: {self.sheet.cell(verdict.name)})"
+        return self.sheet.claim(verdict.name) or _TOO_LARGE
 
     def _table(self, form: Form) -> Table:
         has_labels = any(map(self.notation.label, self.report))

@@ -84,7 +84,7 @@ def test_a_half_trek_system_and_its_block_of_omega():
 def test_a_trek_separator():
     model = symid.parse("f =~ a + b + e\n g =~ c + d")
     picture = symid.draw(model, separator=(["a", "b"], ["c", "d"]), legend=False)
-    assert badges(picture) == {("A", "a"), ("A", "b"), ("B", "c"), ("B", "d"), ("L", "f")}
+    assert badges(picture) == {("r", "a"), ("r", "b"), ("c", "c"), ("c", "d"), ("L", "f")}
     assert haloed(picture) == {("f", "a"), ("f", "b"), ("f", "g"), ("g", "c"), ("g", "d")}
 
 

@@ -76,6 +76,11 @@ def test_large_systems_are_described_unless_asked_for():
     assert ReportView(report, full=True).text().count(" = cov(") == 20
 
 
+def test_json_never_uses_a_name_that_it_leaves_undefined():
+    report = symid.identify(Model.from_edges([(f"x{i}", "y") for i in range(20)]), "1 + x0 -> y")
+    assert "too large" in report.to_json()["parameters"]["1 + x0 -> y"]["formula"]
+
+
 @settings(max_examples=30)
 @given(models(max_observed=5))
 def test_every_formula_in_the_json_is_a_true_claim(model):
