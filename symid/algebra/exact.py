@@ -40,7 +40,7 @@ def _short_value(program: Program, register: int, entries: dict[Entry, Fraction]
         field = random_field(rng)
         residue += modulus * int((value_in(field) - residue) / field.number(modulus))
         modulus *= field.prime
-        guess = _fraction_of(residue, modulus)
+        guess = fraction_of(residue, modulus)
         if (abs(guess.numerator) * guess.denominator).bit_length() + 16 < modulus.bit_length():
             common = lcm(*(value.denominator for value in entries.values()))
             base = (common * (1 + max(abs(value.numerator) for value in entries.values()))).bit_length()
@@ -50,7 +50,7 @@ def _short_value(program: Program, register: int, entries: dict[Entry, Fraction]
     return None
 
 
-def _fraction_of(residue: int, modulus: int) -> Fraction:
+def fraction_of(residue: int, modulus: int) -> Fraction:
     """Wang's rational reconstruction."""
     bound, (r0, r1), (t0, t1) = isqrt(modulus // 2), (modulus, residue), (0, 1)
     while r1 > bound:

@@ -52,6 +52,8 @@ class Model:
     notation: Literal["arrows", "lavaan"] = "arrows"
     loadings: frozenset[str] = frozenset()
     graph: Graph = field(init=False)
+    source: tuple[str, Any] | None = field(init=False, default=None)
+    """The lavaan text and options that the model was read from, for pasting repairs onto. A copy has none."""
 
     def __post_init__(self) -> None:
         check_size(len(self.observed) + len(self.latent), len(self.edges))

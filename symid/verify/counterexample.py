@@ -5,11 +5,11 @@ from contextlib import suppress
 from fractions import Fraction
 from random import Random
 
+from symid.algebra.definite import indefinite
 from symid.algebra.fields import QQ, Element, fraction
 from symid.algebra.point import Point
 from symid.errors import OutOfTime, TooLarge
 from symid.model.edge import quoted
-from symid.model.graph import members, reach
 from symid.verify.result import Counterexample
 from symid.verify.scope import Scope, Unknown, Values, require_small
 
@@ -54,7 +54,7 @@ def _example(scope: Scope, numbers: Numbers, failure: Failure) -> Counterexample
     }
     parameters = {name: numbers[name] for name in scope.model.parameters}
     shown = {name: fraction(require_small(value)) for name, value in outcome.items()}
-    return Counterexample(parameters, covariances, shown, not _indefinite(values.point))
+    return Counterexample(parameters, covariances, shown, not indefinite(values.point))
 
 
 def _draws(scope: Scope) -> Iterator[Numbers]:
@@ -83,7 +83,7 @@ def _made_definite(scope: Scope, numbers: Numbers, shrink_all: bool) -> Numbers:
     graph, scaled = scope.model.graph, dict(numbers)
     for _ in range(_RESCALINGS):
         scope.deadline.check()
-        faults = _indefinite(Point(scope.model, QQ, {name: QQ.number(scaled[name]) for name in graph.uses}))
+        faults = indefinite(Point(scope.model, QQ, {name: QQ.number(scaled[name]) for name in graph.uses}))
         if not faults:
             return scaled
         factors: dict[str, Fraction] = {}
@@ -98,29 +98,3 @@ def _made_definite(scope: Scope, numbers: Numbers, shrink_all: bool) -> Numbers:
             break
         scaled |= {name: scaled[name] * factor for name, factor in factors.items()}
     return numbers
-
-
-def _indefinite(point: Point) -> list[int]:
-    """The nodes of each block of the error covariance matrix that is not positive definite."""
-    graph, errors, faults, seen = point.model.graph, point.errors, [], 0
-    for node in range(graph.size):
-        if errors[node] and not seen >> node & 1:
-            seen |= (block := reach(1 << node, graph.siblings))
-            nodes = members(block)
-            if not _is_definite([{j: errors[v][w] for j, w in enumerate(nodes) if w in errors[v]} for v in nodes]):
-                faults += nodes
-    return faults
-
-
-def _is_definite(rows: list[dict[int, Element]]) -> bool:
-    """By a dominant diagonal, or else by the pivots of elimination."""
-    if all(2 * row.get(i, 0) > sum(map(abs, row.values())) for i, row in enumerate(rows)):
-        return True
-    for i, row in enumerate(rows):
-        if row.get(i, 0) <= 0:
-            return False
-        later = {j: entry for j, entry in row.items() if j > i}
-        for j, first in later.items():
-            for k, second in later.items():
-                rows[j][k] = rows[j].get(k, 0) - first * second / row[i]
-    return True

@@ -25,7 +25,7 @@ graphs = mixed_graphs(cyclic=True) | latent_factor_graphs()
 
 
 def everything(model):
-    return {field.name: getattr(model, field.name) for field in fields(model) if field.name != "graph"}
+    return {field.name: getattr(model, field.name) for field in fields(model) if field.init}
 
 
 @st.composite

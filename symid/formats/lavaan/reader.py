@@ -62,7 +62,7 @@ def parse_lavaan(text: str, options: LavaanOptions) -> Model:
         for name, variables, suffix in zip(table.groups, table.variables, suffixes)
     ]
     constants = [Edge.of(group.constant, group.constant, 1, bidirected=True) for group in groups if group.constant]
-    return Model(
+    model = Model(
         tuple(v for group in groups for v in (*group.columns, group.constant) if v),
         tuple(v + suffix for variables, suffix in zip(table.variables, suffixes) for v in variables.latent),
         (*edges.values(), *constants),
@@ -73,6 +73,8 @@ def parse_lavaan(text: str, options: LavaanOptions) -> Model:
         notation="lavaan",
         loadings=frozenset(name for row, name in zip(table.rows, names) if row.op == "=~" and row.value != 0),
     )
+    object.__setattr__(model, "source", (text, options))
+    return model
 
 
 def _ends(row: Row, suffix: str) -> tuple[str, str, bool]:
