@@ -34,6 +34,8 @@ _HOMES = {
     "Report": "decide.report",
     "Verdict": "decide.report",
     "identify": "decide.identify",
+    "Explanation": "explain.result",
+    "explain": "explain.explain",
     "check": "certificates.checker",
     "check_proofs": "verify.proofs",
     "verify": "verify.verify",
@@ -44,6 +46,9 @@ _HOMES = {
     "crosscheck": "crosscheck.compare",
     "census": "census.run",
     "read_census": "census.results",
+    "Estimate": "estimate.result",
+    "Estimates": "estimate.result",
+    "estimate": "estimate.run",
 }
 _SUBMODULES = ("strategies", "tetrads")
 

@@ -1,0 +1,75 @@
+"""symid estimate"""
+
+from typing import Annotated
+
+import typer
+
+from symid.cli import data_options as options
+from symid.cli.common import (
+    Engine,
+    EngineOption,
+    JsonOption,
+    ModelSource,
+    SeedOption,
+    TimeoutOption,
+    emit,
+    emit_json,
+    progress,
+    reads_model,
+)
+from symid.errors import UsageError
+
+_Data = Annotated[
+    list[str], typer.Argument(metavar="DATA...", help="A data file, or - for standard input; or one for each group.")
+]
+_Targets = Annotated[
+    list[str] | None,
+    typer.Option("--target", metavar="NAME", help="An edge, a label or a function such as 'total(x, y)'; repeatable."),
+]
+_Sizes = Annotated[
+    list[int] | None,
+    typer.Option("--n", "-n", min=2, help="The sample size, once for each DATA that is a covariance matrix."),
+]
+_Group = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that tells the groups apart.")]
+
+
+@reads_model
+def command(
+    source: ModelSource,
+    data: _Data,
+    targets: _Targets = None,
+    n: _Sizes = None,
+    group: _Group = None,
+    decimal: options.DecimalOption = None,
+    distribution_free: options.DistributionFreeOption = False,
+    as_json: JsonOption = False,
+    engine: EngineOption = Engine.AUTO,
+    timeout: TimeoutOption = 60,
+    seed: SeedOption = 0,
+) -> None:
+    """Evaluate the formulas on data or a covariance matrix, with standard errors."""
+    from symid.estimate.run import estimate
+
+    if [source.path, *data].count("-") > 1:
+        raise UsageError("only one of MODEL and DATA can come from standard input")
+    model, files = source.read(), list(map(options.data_source, data))
+    if len(files) > 1 and (group or len(model.groups) < 2):
+        raise UsageError("several DATA files need a model with a group for each, and no --group")
+    with progress() as say:
+        result = estimate(
+            model,
+            files if len(files) > 1 else files[0],
+            targets or None,
+            n=n or None,
+            group=group,
+            distribution_free=distribution_free,
+            decimal=decimal,
+            engine=engine.value,
+            timeout=timeout,
+            seed=seed,
+            progress=say,
+        )
+    if as_json:
+        emit_json(result.to_json())
+    else:
+        emit(result)

@@ -1,0 +1,1 @@
+"""Estimates from the formulas of `identify`, with delta-method standard errors."""
