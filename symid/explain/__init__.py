@@ -1,0 +1,1 @@
+"""Why parameters are not identified, and what would identify them."""

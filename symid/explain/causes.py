@@ -1,0 +1,136 @@
+"""Known reasons why parameters trade off. Each is named only after a test that establishes it."""
+
+from collections.abc import Collection, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from symid.algebra.notation import Notation
+from symid.deadline import Deadline
+from symid.explain.edits import Trials, additions, is_intercept, is_loading
+from symid.model import Edge, Model
+from symid.model.graph import members, union
+
+_ENOUGH_INDICATORS = 3
+_NUMBERS = ("no indicator", "one indicator", "two indicators")
+
+
+class Cause(NamedTuple):
+    """`kind` is no_effect, no_scale, no_origin, rotation, few_indicators or no_instrument."""
+
+    kind: str
+    variables: tuple[str, ...]
+    text: str
+
+
+class Rescaling(NamedTuple):
+    """Multiplying `latents` by one number changes `parameters`, and leaves Sigma and every constraint as they are."""
+
+    latents: tuple[str, ...]
+    parameters: frozenset[str]
+
+
+def rescalings(model: Model, sign_only: bool = False) -> list[Rescaling]:
+    """The sets of latents whose unit, or whose sign, nothing in the model sets."""
+    found = []
+    for latents in _tied_latents(model):
+        powers: dict[str, set[int]] = {}
+        for edge in model.edges:
+            source, target = edge.source in latents, edge.target in latents
+            power = target + source if edge.bidirected else target - source
+            power = power % 2 if sign_only else power
+            if power and edge.coefficient.constant:
+                break
+            for name, _ in edge.coefficient.terms:
+                powers.setdefault(name, set()).add(power)
+        else:
+            changed = frozenset(name for name, seen in powers.items() if seen != {0})
+            if changed and all(len(seen) == 1 for seen in powers.values()):
+                found.append(Rescaling(tuple(h for h in model.latent if h in latents), changed))
+    return found
+
+
+def _tied_latents(model: Model) -> list[frozenset[str]]:
+    """Each latent, and the sets that fixed edges or shared loadings allow to be rescaled only together."""
+    sets = {h: frozenset([h]) for h in model.latent}
+    singles, holders = list(sets.values()), dict[str, str]()
+    for edge in model.edges:
+        if edge.source in sets:
+            partners = [edge.target] if edge.coefficient.is_fixed and edge.target in sets else []
+            if is_loading(model, edge):
+                partners += [holders.setdefault(name, edge.source) for name, _ in edge.coefficient.terms]
+            merged = sets[edge.source].union(*(sets[h] for h in partners))
+            sets.update(dict.fromkeys(merged, merged))
+    return list(dict.fromkeys([*singles, *sets.values()]))
+
+
+def structural_causes(
+    model: Model, parameters: Collection[str], circuits: list[tuple[str, ...]], scales: list[Rescaling]
+) -> Iterator[Cause]:
+    """The causes that the graph and the circuits show."""
+    edges = edges_of(model, parameters)
+    if len(parameters) == 1:
+        ends = tuple(dict.fromkeys((edges[0].source, edges[0].target)))
+        yield Cause("no_effect", ends, "It has no effect on any observed variable's variance or covariance.")
+        return
+    for latents, changed in scales:
+        if changed.issubset(parameters):
+            verb = "has" if len(latents) == 1 else "have"
+            text = f"{listed(latents)} {verb} no scale: no fixed loading or variance sets the unit."
+            yield Cause("no_scale", latents, text)
+    for circuit in circuits:
+        tied = edges_of(model, circuit)
+        latents = tuple(edge.target for edge in tied if edge.target in model.latent)
+        if latents and len(circuit) > 1 and all(is_intercept(model, edge) for edge in tied):
+            text = f"The mean of {listed(latents)} has no origin: a shift in it is absorbed by other intercepts."
+            yield Cause("no_origin", latents, text)
+    graph = model.graph
+    for pair in combinations(_latents_of(model, edges), 2):
+        a, b = map(model.node, pair)
+        loadings = [graph.incoming[c][h] for h in (a, b) for c in members(graph.children[h])]
+        alone = not graph.parents[a] | graph.parents[b] | (graph.siblings[a] | graph.siblings[b]) & ~(1 << a | 1 << b)
+        is_free = all(graph.is_own(edge) and edge.coefficient.parameter in parameters for edge in loadings)
+        if alone and loadings and is_free and graph.children[a] == graph.children[b]:
+            yield Cause("rotation", pair, f"{listed(pair)} load freely on the same variables, so they can be rotated.")
+
+
+def missing_variables(trials: Trials, parameters: Collection[str], deadline: Deadline) -> Iterator[Cause]:
+    """The causes that are shown by adding what is missing and testing the rank again."""
+    model, graph = trials.model, trials.model.graph
+    edges = edges_of(model, parameters) if len(parameters) > 1 else []
+    for h in _latents_of(model, edges):
+        count = sum(is_loading(model, graph.incoming[c][model.node(h)]) for c in members(graph.children[model.node(h)]))
+        if count < _ENOUGH_INDICATORS:
+            deadline.check()
+            after = trials.rank(additions(model, "indicator", h, _ENOUGH_INDICATORS - count))
+            if len(after.basis) < len(trials.rank(()).basis):
+                yield Cause(
+                    "few_indicators", (h,), f"{h} has {_NUMBERS[count]}, too few here to separate it from error."
+                )
+    for edge in edges:
+        if edge.bidirected or is_loading(model, edge) or is_intercept(model, edge):
+            continue
+        x, y = model.node(edge.source), model.node(edge.target)
+        hidden = union(graph.ancestors, graph.parents[y] & graph.latent & ~(1 << x))
+        is_loop = graph.descendants[y] >> x & 1
+        if is_loop or (graph.siblings[y] | hidden) & graph.ancestors[x]:
+            deadline.check()
+            after = trials.rank(additions(model, "instrument", edge.source))
+            if not any(name in after.groups for name, _ in edge.coefficient.terms):
+                trouble = "lies on a feedback loop" if is_loop else "is confounded"
+                text = f"{Notation(model).spelling(edge.name)} {trouble}, and {edge.source} lacks an instrument for it."
+                yield Cause("no_instrument", (edge.source, edge.target), text)
+
+
+def edges_of(model: Model, parameters: Collection[str]) -> list[Edge]:
+    return [edge for edge in model.edges if any(name in parameters for name, _ in edge.coefficient.terms)]
+
+
+def _latents_of(model: Model, edges: list[Edge]) -> list[str]:
+    """The latents whose loadings or variances are among the edges."""
+    sources = {edge.source for edge in edges if edge.is_variance or is_loading(model, edge)}
+    return [h for h in model.latent if h in sources]
+
+
+def listed(names: Collection[str]) -> str:
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,119 @@
+"""Single changes to a model, and the model that they leave."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from symid.decide.rank import Rank, rank_test
+from symid.decide.sampler import Sampler
+from symid.decide.targets import Target
+from symid.formats.lavaan.reader import group_suffix
+from symid.model import Coefficient, Edge, Model
+
+Kind = Literal["fix", "drop", "equate", "instrument", "indicator"]
+
+# A rank test on this many parameters is quick. In a larger model, those that were identified are taken to stay so.
+_FEW_PARAMETERS = 120
+
+
+class Substitution(NamedTuple):
+    """The parameter on `edge` takes `value`: a number, or the parameter on another edge."""
+
+    kind: Kind
+    edge: Edge
+    value: "int | Edge"
+
+
+class Addition(NamedTuple):
+    """A new observed variable that causes or measures `variable`, in every group that has it."""
+
+    kind: Kind
+    variable: str
+    name: str
+
+
+Edit = Substitution | Addition
+
+
+def suffixes(model: Model) -> list[str]:
+    """What each group's nodes end with."""
+    return [group_suffix(number, len(model.groups)) for number in range(1, max(len(model.groups), 1) + 1)]
+
+
+def variable_of(model: Model, node: str) -> str:
+    """The node's name without its group."""
+    return node.rpartition(".")[0] if len(model.groups) > 1 else node
+
+
+def is_intercept(model: Model, edge: Edge) -> bool:
+    return not edge.bidirected and any(edge.source == group.constant for group in model.groups)
+
+
+def is_loading(model: Model, edge: Edge) -> bool:
+    if model.notation == "lavaan":
+        return edge.name in model.loadings
+    return not edge.bidirected and edge.source in model.latent
+
+
+def additions(model: Model, kind: Kind, node: str, count: int = 1) -> tuple[Addition, ...]:
+    """New instruments or indicators of the node, under names that the model does not use."""
+    variable = variable_of(model, node)
+    taken = {variable_of(model, name) for name in model.graph.names}.union(model.labels, model.definitions)
+    stem = f"z_{variable}" if kind == "instrument" else f"{variable}_new"
+    names = [name for n in range(1, len(taken) + count + 1) if (name := f"{stem}{n if n > 1 else ''}") not in taken]
+    return tuple(Addition(kind, variable, name) for name in names[:count])
+
+
+def substituted(model: Model, values: dict[str, Coefficient]) -> Model:
+    """The model with these parameters replaced."""
+
+    def new(old: Coefficient) -> Coefficient:
+        if not any(name in values for name, _ in old.terms):
+            return old
+        parts = [(weight, values.get(name) or Coefficient.free(name)) for name, weight in old.terms]
+        return Coefficient.combine([(1, Coefficient(old.constant)), *parts])
+
+    edges = (e if (c := new(e.coefficient)) is e.coefficient else replace(e, coefficient=c) for e in model.edges)
+    return replace(model, edges=tuple(edges), labels={name: new(value) for name, value in model.labels.items()})
+
+
+def edited(model: Model, edits: Sequence[Edit]) -> Model:
+    for edit in edits:
+        if isinstance(edit, Substitution):
+            value = edit.value.coefficient if isinstance(edit.value, Edge) else Coefficient(edit.value)
+            model = substituted(model, {str(edit.edge.coefficient.parameter): value})
+        else:
+            model = _extended(model, edit)
+    return model
+
+
+def _extended(model: Model, addition: Addition) -> Model:
+    observed, edges, groups, loadings = list(model.observed), list(model.edges), list(model.groups), model.loadings
+    for at, suffix in enumerate(suffixes(model)):
+        old, new = addition.variable + suffix, addition.name + suffix
+        if old in model.graph.index:
+            path = Edge.of(new, old) if addition.kind == "instrument" else Edge.of(old, new)
+            observed.append(new)
+            edges += [path, Edge.of(new, new, bidirected=True)]
+            loadings |= {path.name} if addition.kind == "indicator" else set()
+            if groups:
+                groups[at] = replace(groups[at], columns={**groups[at].columns, new: addition.name})
+                edges += [Edge.of(constant, new)] if (constant := groups[at].constant) else []
+    return replace(model, observed=tuple(observed), edges=tuple(edges), groups=tuple(groups), loadings=loadings)
+
+
+class Trials:
+    """Rank tests of the model under edits. `moving` holds every parameter that can move without them."""
+
+    def __init__(self, model: Model, moving: set[str], seed: int) -> None:
+        self.model, self.seed = model, seed
+        self._identified = set(model.parameters) - moving if len(model.parameters) > _FEW_PARAMETERS else set()
+        self._ranks: dict[tuple[frozenset[Edit], tuple[Target, ...]], Rank] = {}
+
+    def rank(self, edits: Sequence[Edit], targets: tuple[Target, ...] = ()) -> Rank:
+        key = frozenset(edits), targets
+        if key not in self._ranks:
+            model = edited(self.model, edits)
+            current = [t._replace(coefficient=model.coefficients[t.name]) if t.coefficient else t for t in targets]
+            self._ranks[key] = rank_test(model, self._identified, current, Sampler(model, self.seed))
+        return self._ranks[key]

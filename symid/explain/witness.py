@@ -1,0 +1,134 @@
+"""Two real, admissible sets of parameter values with the same Sigma."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from random import Random
+from typing import Any
+
+from symid.algebra.definite import indefinite
+from symid.algebra.fields import QQ, Floats, fraction
+from symid.algebra.point import Point
+from symid.deadline import Deadline
+from symid.decide.identify import identify
+from symid.explain.edits import substituted
+from symid.model import Coefficient, Model
+from symid.model.verdicts import Status
+
+Values = Mapping[str, Fraction | float]
+"""A number for each free parameter."""
+
+_DRAWS = 40
+_FACTORS = [Fraction(text) for text in ("2", "1/2", "5/4", "4/5", "21/20", "19/20", "101/100")]
+_FORMULA_SECONDS = 0.5
+_TOLERANCE = 1e-11
+_EVALUATIONS = 30
+_ROUNDED_DENOMINATOR = 10**5
+
+
+@dataclass(frozen=True)
+class Witness:
+    """`first` and `second` give each free parameter a value: Fractions if `exact`, and otherwise some are floats."""
+
+    first: Values
+    second: Values
+    exact: bool
+    residual: float
+    """The largest difference between entries of the two covariance matrices."""
+
+
+def rational_point(model: Model, values: Values) -> Point:
+    return Point(model, QQ, {name: QQ.number(Fraction(value)) for name, value in values.items()})
+
+
+def flaws(model: Model, values: Values) -> list[str]:
+    """The nodes whose errors no distribution has. A singular block is allowed, as for identical twins."""
+    point, graph = rational_point(model, values), model.graph
+    free = [v for v, row in enumerate(graph.errors) if v in row and not row[v].coefficient.is_fixed]
+    nodes = [v for v in free if point.errors[v][v] <= 0] or indefinite(point, semi=True)
+    return [graph.names[v] for v in nodes]
+
+
+def residual(model: Model, first: Values, second: Values) -> Fraction:
+    """Exactly, for floats too."""
+    a, b = (QQ.matrix(rational_point(model, values).sigma) for values in (first, second))
+    return fraction(max(map(abs, (a - b).entries())))
+
+
+def sample_points(model: Model, rng: Random, deadline: Deadline, steps: int = 10) -> Iterator[dict[str, Fraction]]:
+    """Admissible values in multiples of 1/steps. Covariances, and then everything, shrink until they are so."""
+    variances = {name for edge in model.edges if edge.is_variance for name, _ in edge.coefficient.terms}
+    covariances = {name for edge in model.covariances for name, _ in edge.coefficient.terms} - variances
+    failures = 0
+    for _ in range(_DRAWS):
+        deadline.check()
+        values = {}
+        for name in model.parameters:
+            low, high = (10, 20) if name in variances else (1, 4) if name in covariances else (3, 9)
+            values[name] = Fraction(rng.randint(low * steps // 10, high * steps // 10), steps)
+            if name in covariances:
+                values[name] /= 2 ** min(failures // 2, 8)
+            elif failures > _DRAWS // 2:
+                values[name] *= rng.choice((1, Fraction(1, 10), 10))
+        try:
+            is_admissible = not flaws(model, values) and bool(rational_point(model, values).effects)
+        except ZeroDivisionError:
+            is_admissible = False
+        failures += not is_admissible
+        if is_admissible:
+            yield values
+
+
+def find_witness(
+    model: Model, first: Mapping[str, Fraction], group: Sequence[str], basis: Collection[str], deadline: Deadline
+) -> Witness | None:
+    """Give the basis other values, hold what is outside the group, and solve for the rest of the group."""
+    sigma = [list(map(fraction, row)) for row in rational_point(model, first).sigma]
+    unknown, approximate = [name for name in group if name not in basis], None
+    solvers = [_by_formulas, _by_least_squares]
+    for factor in _FACTORS:
+        start = {name: value * factor if name in basis else value for name, value in first.items()}
+        for solve in list(solvers):
+            deadline.check()
+            with suppress(ZeroDivisionError):
+                if (solved := solve(model, start, unknown, sigma, deadline)) is None:
+                    solvers.remove(solve)
+                    continue
+                rounded = {n: Fraction(v).limit_denominator(_ROUNDED_DENOMINATOR) for n, v in solved.items()}
+                for second in ({**start, **rounded}, {**start, **solved}):
+                    if not flaws(model, second) and (gap := residual(model, first, second)) < _TOLERANCE:
+                        if not gap:
+                            return Witness(first, {name: Fraction(v) for name, v in second.items()}, True, 0.0)
+                        approximate = Witness(first, second, False, float(gap))
+                break
+        if approximate:
+            break
+    return approximate
+
+
+def _by_formulas(model: Model, start: Values, unknown: list[str], sigma: Any, deadline: Deadline) -> Values | None:
+    """None if holding the rest does not leave the unknown parameters rational."""
+    held = {name: Coefficient.fixed(value) for name, value in start.items() if name not in unknown}
+    sliced = substituted(model, held)
+    sliced.graph.is_acyclic or rational_point(model, start).effects  # noqa: B018 - a singular loop raises
+    report = identify(sliced, unknown, "embedded", min(_FORMULA_SECONDS, deadline.remaining))
+    formulas = {name: v.formula for name in unknown if (v := report[name]).formula and v.status is Status.RATIONAL}
+    return {name: f.evaluate(sigma) for name, f in formulas.items()} if len(formulas) == len(unknown) else None
+
+
+def _by_least_squares(model: Model, start: Values, unknown: list[str], sigma: Any, deadline: Deadline) -> Values:
+    import numpy
+    from scipy.optimize import least_squares
+
+    field, values = Floats(), {name: float(value) for name, value in start.items()}
+    wanted = numpy.array(sigma, float)
+    upper = numpy.triu_indices(len(wanted))
+
+    def misfit(numbers: Any) -> Any:
+        deadline.check()
+        return (numpy.array(Point(model, field, values | dict(zip(unknown, numbers))).sigma) - wanted)[upper]
+
+    guess = [values[name] for name in unknown]
+    fit = least_squares(misfit, guess, xtol=1e-15, ftol=1e-15, gtol=None, max_nfev=_EVALUATIONS)
+    return dict(zip(unknown, fit.x.tolist()))
