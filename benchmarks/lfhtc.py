@@ -83,13 +83,14 @@ def compare(models: list[symid.Model], rounds: int, peer: bool) -> tuple[float, 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"))
-    parser.add_argument("--quick", action="store_true", help="a fifth of the graphs, and the peer up to 50 nodes")
+    parser.add_argument("--quick", action="store_true", help="a fifth of the graphs")
+    parser.add_argument("--peer-nodes", type=int, default=100, help="time the peer up to this size; 200 takes minutes")
     options = parser.parse_args(arguments)
     has_peer, ratios = find_spec("semid") is not None, []
     print(f"{'family':16}{'graphs':>7}{'symid ms':>11}{'semid-py ms':>13}{'ratio':>9}")
     for family, texts in families(options.corpus, 5 if options.quick else 1).items():
         models = [symid.parse(text) for text in texts]
-        seconds, theirs = compare(models, 3, has_peer and not (options.quick and len(models[0].observed) > 50))
+        seconds, theirs = compare(models, 3, has_peer and len(models[0].observed) <= options.peer_nodes)
         beside = "" if theirs is None else f"{1e3 * theirs:13.3f}{theirs / seconds:8.1f}x"
         print(f"{family:16}{len(texts):7}{1e3 * seconds:11.3f}{beside}", flush=True)
         ratios += [] if theirs is None else [theirs / seconds]
