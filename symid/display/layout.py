@@ -12,6 +12,8 @@ _POINTS_PER_INCH = 72
 _GAP = 44.0
 _MAX_EXTENT = 4_000.0
 _ASPECT = 1.8
+_SPRINGS = 'overlap=vpsc; sep="+12"'
+_MAX_LAYERED_PATHS = 200  # layering a dense graph can take minutes
 _FLATTEST = 1.6
 _WIDEST_LAYER = 190.0
 # Layers show the direction of the arrows, so springs replace them only where that saves much room.
@@ -25,11 +27,13 @@ def place(model: Model, shapes: Mapping[str, Shape]) -> None:
         centres = pinned
     elif len(pinned) > 1:
         centres = _graphviz(model, shapes, "neato", "notranslate=true; sep=0.3; mode=major", pinned)
+    elif len(model.paths) > _MAX_LAYERED_PATHS:
+        centres = _graphviz(model, shapes, "neato", _SPRINGS, {})
     else:
         layouts = [_layered(model, shapes, direction) for direction in ("TB", "LR")]
         centres = min(layouts, key=lambda layout: _page_width(layout, shapes))
         if (width := _page_width(centres, shapes)) > _WIDE_PAGE:
-            springs = _graphviz(model, shapes, "neato", 'overlap=vpsc; sep="+12"', {})
+            springs = _graphviz(model, shapes, "neato", _SPRINGS, {})
             centres = springs if _LAYER_PREFERENCE * _page_width(springs, shapes) < width else centres
     for name, centre in centres.items():
         shapes[name].centre = centre
@@ -58,9 +62,8 @@ def _scaled(positions: Mapping[str, tuple[float, float]], shapes: Mapping[str, S
 
 
 def _layered(model: Model, shapes: Mapping[str, Shape], direction: str) -> dict[str, complex]:
-    effort = "nslimit=20; mclimit=0.5" if len(model.edges) > 300 else "mclimit=4"
     spacing = f"ranksep={(_GAP + 6) / _POINTS_PER_INCH:.2f}; nodesep=0.33"
-    centres = _graphviz(model, shapes, "dot", f"rankdir={direction}; {spacing}; {effort}", {})
+    centres = _graphviz(model, shapes, "dot", f"rankdir={direction}; {spacing}; mclimit=4; nslimit=40", {})
     turn = 1j if direction == "TB" else 1
     turned = {name: centre * turn for name, centre in centres.items()}
     # Graphviz leaves lanes for long edges, which arcs do not need.
