@@ -26,6 +26,7 @@ _WIDTH = 100
 # No line breaks beside these, so that `x -> y = 2` stays together.
 _OPERATOR = re.compile(r" (<?->|=?~|~~|=) ")
 _LISTED = 8
+_CIRCUITS = 4
 _ROWS = 24
 _SHORT_DENOMINATOR = 1_000
 
@@ -47,9 +48,12 @@ class ExplanationView:
     def text(self) -> str:
         def shown(block: Block) -> str:
             if isinstance(block, str):
+                hanging = " " * len(item[0]) if (item := re.match(r"(-|\d\.) ", block)) else ""
                 glued = _OPERATOR.sub("\0\\1\0", printable(block))
-                return fill(glued, _WIDTH, break_long_words=False, break_on_hyphens=False).replace("\0", " ")
-            return indent(str(block) if isinstance(block, Table) else "\n".join(map(printable, block.lines)), "  ")
+                return fill(
+                    glued, _WIDTH, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
+                ).replace("\0", " ")
+            return indent(str(block) if isinstance(block, Table) else "\n".join(map(printable, block.lines)), "    ")
 
         sections = ([title, *(indent(shown(block), "  ") for block in blocks)] for title, blocks in self._sections())
         return "\n\n".join(map("\n".join, sections))
@@ -127,7 +131,7 @@ class ExplanationView:
             yield f"This leaves {listed(functions)} unidentifiable too."
         if trade_off.directions > 1:
             yield "The smallest groups found that trade off by themselves:"
-            yield Code(_abridged([self._names(c) for c in trade_off.circuits], _LISTED))
+            yield from _abridged([f"- {self._names(circuit)}" for circuit in trade_off.circuits], _CIRCUITS)
         yield from (f"Cause: {cause.text}" for cause in trade_off.causes)
         if witness is None:
             yield "No witness with admissible values was found."
@@ -143,7 +147,11 @@ class ExplanationView:
         text += f" ({admissible} admissible)" + f" and {solutions.complex} not real" * bool(solutions.complex)
         text += ", apart from the signs of latents" * bool(self.model.latent)
         text += f", with {self._names(solutions.held)} held. " if solutions.held else ". "
-        text += "That is all that the degree allows." if solutions.complete else "There may be more."
+        text += (
+            "These are all: each parameter takes as many values as its degree."
+            if solutions.complete
+            else "There may be more."
+        )
         yield text + " At other values, the real and admissible ones may differ in number."
         rows = [["admissible", *("yes" if s.admissible else "no" for s in real)]]
         if not self.model.graph.is_acyclic:
@@ -156,7 +164,8 @@ class ExplanationView:
         for number, solution in enumerate(real, 1):
             if solution.flaws:
                 yield f"In {number}, no distribution has the error (co)variances of {listed(solution.flaws)}."
-        if gap := max(solution.residual for solution in real):
+        gap = max(solution.residual for solution in real)
+        if gap:
             yield f"The covariances agree within {gap:.0e}."
 
     def _values(
@@ -195,20 +204,18 @@ class ExplanationView:
                 yield Code(code)
         kinds = {kind for repair in repairs for kind in repair.kinds}
         if "instrument" in kinds:
-            yield "An instrument is a measured cause of its variable with no other path, and independent of every error."
+            yield "An instrument is a measured cause of its variable alone, independent of every error."
         if "indicator" in kinds:
             yield "A new indicator depends on its latent alone, and its error is independent of every other."
+        if any(line.startswith("group:") for repair in repairs for line in repair.lines):
+            yield "For lavaan itself, move the lines under `group:` into that group's block."
         if any(repair.repeats for repair in repairs):
-            yield "lavaan before 0.7 refuses a term that is written twice: there, put the modifier on the existing term."
+            yield "lavaan before 0.7 refuses a repeated term: there, put the modifier on the term that you have."
 
     def _freedom(self) -> Iterator[Block]:
         freedom, constraints = self.explanation.degrees_of_freedom, self.explanation.constraints
-        yield Code(
-            [
-                f"counted: {freedom.counted} ({freedom.moments} moments less {freedom.parameters} free parameters)",
-                f"true:    {freedom.true} ({freedom.moments} moments less the dimension, {freedom.dimension})",
-            ]
-        )
+        yield f"Counted: {freedom.counted} (moments {freedom.moments}, free parameters {freedom.parameters})."
+        yield f"True: {freedom.true} (moments {freedom.moments}, dimension {freedom.dimension})."
         if not freedom.true:
             yield "The model implies no equation that data could contradict."
         elif constraints:

@@ -1,21 +1,32 @@
 """Known reasons why parameters trade off. Each is named only after a test that establishes it."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 from symid.algebra.notation import Notation
 from symid.deadline import Deadline
-from symid.explain.edits import Trials, additions, is_intercept, is_loading
+from symid.decide.rank import rank_test
+from symid.decide.sampler import Sampler
+from symid.errors import ModelError
+from symid.explain.edits import Trials, additions, directions, is_intercept, is_loading
+from symid.explain.witness import sample_points
+from symid.formats.lavaan.reader import parse_lavaan
 from symid.model import Edge, Model
-from symid.model.graph import members, union
+from symid.model.graph import bit_set, members, union
 
 _ENOUGH_INDICATORS = 3
+_OTHER_DEFAULTS = (
+    ({"orthogonal": True}, "orthogonal = TRUE (--orthogonal)"),
+    ({"defaults": "lavaan"}, "lavaan() in place of sem() (--defaults lavaan)"),
+)
 _NUMBERS = ("no indicator", "one indicator", "two indicators")
 
 
 class Cause(NamedTuple):
-    """`kind` is no_effect, no_scale, no_origin, rotation, few_indicators or no_instrument."""
+    """`kind` is no_effect, no_scale, no_origin, rotation, defaults, few_indicators or no_instrument."""
 
     kind: str
     variables: tuple[str, ...]
@@ -64,7 +75,7 @@ def _tied_latents(model: Model) -> list[frozenset[str]]:
 
 
 def structural_causes(
-    model: Model, parameters: Collection[str], circuits: list[tuple[str, ...]], scales: list[Rescaling]
+    model: Model, parameters: Collection[str], circuits: Collection[tuple[str, ...]], scales: list[Rescaling]
 ) -> Iterator[Cause]:
     """The causes that the graph and the circuits show."""
     edges = edges_of(model, parameters)
@@ -72,11 +83,11 @@ def structural_causes(
         ends = tuple(dict.fromkeys((edges[0].source, edges[0].target)))
         yield Cause("no_effect", ends, "It has no effect on any observed variable's variance or covariance.")
         return
-    for latents, changed in scales:
-        if changed.issubset(parameters):
-            verb = "has" if len(latents) == 1 else "have"
-            text = f"{listed(latents)} {verb} no scale: no fixed loading or variance sets the unit."
-            yield Cause("no_scale", latents, text)
+    if latents := tuple(dict.fromkeys(h for s in scales if s.parameters.issubset(parameters) for h in s.latents)):
+        text = (
+            f"{listed(latents)} {'have' if latents[1:] else 'has'} no scale: no fixed loading or variance sets a unit."
+        )
+        yield Cause("no_scale", latents, text)
     for circuit in circuits:
         tied = edges_of(model, circuit)
         latents = tuple(edge.target for edge in tied if edge.target in model.latent)
@@ -93,32 +104,63 @@ def structural_causes(
             yield Cause("rotation", pair, f"{listed(pair)} load freely on the same variables, so they can be rotated.")
 
 
-def missing_variables(trials: Trials, parameters: Collection[str], deadline: Deadline) -> Iterator[Cause]:
-    """The causes that are shown by adding what is missing and testing the rank again."""
+def unwritten_parameters(trials: Trials, parameters: Collection[str], deadline: Deadline) -> Iterator[Cause]:
+    """A text that is a proper, identified model under other defaults was probably written for those."""
+    model = trials.model
+    if not model.source:
+        return
+    text, options = model.source
+    for change, advice in _OTHER_DEFAULTS:
+        deadline.check()
+        with suppress(ModelError):
+            bare = parse_lavaan(text, replace(options, **change))
+            present = {edge.name for edge in bare.edges if not edge.coefficient.is_zero}
+            added = [Notation(model).spelling(e.name) for e in edges_of(model, parameters) if e.name not in present]
+            sampler = Sampler(bare, trials.seed)
+            is_proper = sampler.first.field.det(sampler.first.sigma) and any(sample_points(bare, sampler.rng, deadline))
+            if added and is_proper and not rank_test(bare, (), (), sampler).basis:
+                yield Cause("defaults", (), f"The defaults freed {listed(added)}. With {advice}, nothing trades off.")
+                return
+
+
+def too_few_indicators(trials: Trials, parameters: Collection[str], deadline: Deadline) -> Iterator[Cause]:
+    """Latents with under three indicators, where a third would remove a direction from the group."""
     model, graph = trials.model, trials.model.graph
-    edges = edges_of(model, parameters) if len(parameters) > 1 else []
-    for h in _latents_of(model, edges):
-        count = sum(is_loading(model, graph.incoming[c][model.node(h)]) for c in members(graph.children[model.node(h)]))
+    by_count: dict[int, list[str]] = {}
+    for h in _latents_of(model, list(filter(graph.is_own, edges_of(model, parameters)))):
+        node = model.node(h)
+        count = sum(is_loading(model, graph.incoming[child][node]) for child in members(graph.children[node]))
         if count < _ENOUGH_INDICATORS:
             deadline.check()
             after = trials.rank(additions(model, "indicator", h, _ENOUGH_INDICATORS - count))
-            if len(after.basis) < len(trials.rank(()).basis):
-                yield Cause(
-                    "few_indicators", (h,), f"{h} has {_NUMBERS[count]}, too few here to separate it from error."
-                )
-    for edge in edges:
+            if directions(after, parameters) < directions(trials.rank(()), parameters):
+                by_count.setdefault(count, []).append(h)
+    for count, latents in by_count.items():
+        verb = "has" if len(latents) == 1 else "each have"
+        yield Cause("few_indicators", tuple(latents), f"{listed(latents)} {verb} {_NUMBERS[count]}, too few here.")
+
+
+def missing_instruments(trials: Trials, parameters: Collection[str], deadline: Deadline) -> Iterator[Cause]:
+    """Confounded paths, and paths on a loop, that an instrument for their source would identify."""
+    model, graph = trials.model, trials.model.graph
+    by_trouble: dict[str, list[Edge]] = {}
+    for edge in edges_of(model, parameters):
         if edge.bidirected or is_loading(model, edge) or is_intercept(model, edge):
             continue
         x, y = model.node(edge.source), model.node(edge.target)
-        hidden = union(graph.ancestors, graph.parents[y] & graph.latent & ~(1 << x))
+        factors = bit_set(p for p, path in graph.incoming[y].items() if is_loading(model, path))
+        errors = union(graph.ancestors, factors) | 1 << y
         is_loop = graph.descendants[y] >> x & 1
-        if is_loop or (graph.siblings[y] | hidden) & graph.ancestors[x]:
+        if is_loop or (errors | union(graph.siblings, errors)) & graph.ancestors[x]:
             deadline.check()
             after = trials.rank(additions(model, "instrument", edge.source))
             if not any(name in after.groups for name, _ in edge.coefficient.terms):
-                trouble = "lies on a feedback loop" if is_loop else "is confounded"
-                text = f"{Notation(model).spelling(edge.name)} {trouble}, and {edge.source} lacks an instrument for it."
-                yield Cause("no_instrument", (edge.source, edge.target), text)
+                by_trouble.setdefault("on a feedback loop" if is_loop else "confounded", []).append(edge)
+    for trouble, paths in by_trouble.items():
+        names = listed([Notation(model).spelling(edge.name) for edge in paths])
+        sources = tuple(dict.fromkeys(edge.source for edge in paths))
+        lack = f"{listed(sources)} {'lack' if sources[1:] else 'lacks'} an instrument"
+        yield Cause("no_instrument", sources, f"{names} {'are' if paths[1:] else 'is'} {trouble}, and {lack}.")
 
 
 def edges_of(model: Model, parameters: Collection[str]) -> list[Edge]:

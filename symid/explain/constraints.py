@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 
 from symid.algebra.fields import Element
 from symid.algebra.formula import Formula
+from symid.algebra.notation import Notation
 from symid.algebra.program import Entry, Term
 from symid.algebra.steps import Known
 from symid.deadline import Deadline
@@ -32,11 +34,13 @@ class ConstraintSearch:
         self.claims: list[str] = []
         # With a marker for each latent, its indicators have linear steps too.
         self._model = Working(model, {}, moving, {}).model
-        self._known, self._moving = Known(self._model), moving
+        self._known, self._notation, self._moving = Known(self._model), Notation(self._model), moving
         sampler = Sampler(self._model, seed)
         self._signals = Signals(self._known, sampler.first)
         self._points = sampler.first, sampler.fresh(self._model, 2 * sampler.first_bits)
         self._values: tuple[dict[int, Element], ...] = {}, {}
+        self._sample = {model.node(v): g.name for g in model.groups for v in (*g.columns, g.constant) if v}
+        """Each observed node's group. Covariances between groups are not data."""
         self._mentioned: set[int] = set()
         self._most, self._deadline = min(most, MOST_CONSTRAINTS), deadline
 
@@ -44,6 +48,8 @@ class ConstraintSearch:
         graph = self._model.graph
         levels = all_levels(graph)[: 3 if graph.n_observed <= _FEW_NODES else 2]
         with suppress(_Enough):
+            for variable in self._signals.plain:
+                self._spare_rows(variable, [])
             self._residuals()
             with suppress(OutOfTime):
                 LinearSearch(self._signals, self._deadline.share(0.8), True).run(levels, self._open_nodes, self._accept)
@@ -81,28 +87,32 @@ class ConstraintSearch:
         self._deadline.check()
         numbers = self._evaluate(0, [x for _, x in solved])
         weights = outcome.weights + [(v, -w * x) for (column, _), x in zip(solved, numbers) for v, w in column.weights]
-        rows = list(dict.fromkeys([*signals.plain, *signals.reduced]))
+        everything = dict.fromkeys([*signals.plain, *signals.reduced])
+        rows = [row for row in everything if self._sample.get(row.combination[0][0]) == self._sample.get(node)]
         for row, value in zip(rows, signals.covariances(weights, rows)):
-            if value or (entry := program.entry(row.combination[0][0], node)) in self._mentioned:
+            if value or program.entry(row.combination[0][0], node) in self._mentioned:
                 continue
             terms = list(self._products(row, [(node, (scale, ())), *rest]))[1:]
-            prediction = program.sum([(-weight if scale == 1 else -weight / scale, r) for weight, r in terms])
-            self._record(entry, prediction)
+            prediction = program.sum([(-weight if scale == 1 else -weight / Fraction(scale), r) for weight, r in terms])
+            self._record(row.combination[0][0], node, prediction)
 
     def _products(self, row: Signal, column: Sequence[tuple[int, Term]]) -> Iterator[Term]:
         for a, (u, us) in row.combination:
             for b, (v, vs) in column:
                 yield u * v, (*us, *vs, self._known.program.entry(a, b))
 
-    def _record(self, entry: int, prediction: int) -> None:
+    def _record(self, a: int, b: int, prediction: int) -> None:
         program = self._known.program
-        needed = program.needed([prediction])
+        entry, needed = program.entry(a, b), program.needed([prediction])
         if entry in needed or len(needed) > _LONGEST_PROGRAM:
             return
         self._deadline.check()
-        if any(a != b for a, b in (self._evaluate(at, [entry, prediction]) for at in (0, 1))):
+        if any(x != y for x, y in (self._evaluate(at, [entry, prediction]) for at in (0, 1))):
             return
-        left, right = (" ".join(str(Formula(self._model, program, r)).split("\n    ")) for r in (entry, prediction))
+        # With intercepts Sigma holds raw moments; taking the product of the means from both sides leaves a covariance.
+        means = [(-1, tuple(program.entry(*pair) for pair in term)) for term in self._notation.moment(a, b)[1:]]
+        sides = (Formula(self._model, program, program.sum([(1, (side,)), *means])) for side in (entry, prediction))
+        left, right = (str(side).replace("\n    ", " ") for side in sides)
         if len(right) <= _LONGEST_TEXT and "\n" not in right:
             self.claims.append(f"{left} = {right}")
             self._mentioned.update([entry], (r for r in needed if type(program.operations[r]) is Entry))

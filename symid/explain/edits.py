@@ -1,6 +1,6 @@
 """Single changes to a model, and the model that they leave."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,7 @@ from symid.decide.targets import Target
 from symid.formats.lavaan.reader import group_suffix
 from symid.model import Coefficient, Edge, Model
 
-Kind = Literal["fix", "drop", "equate", "instrument", "indicator"]
+Kind = Literal["fix", "drop", "instrument", "indicator", "equate"]
 
 # A rank test on this many parameters is quick. In a larger model, those that were identified are taken to stay so.
 _FEW_PARAMETERS = 120
@@ -100,6 +100,11 @@ def _extended(model: Model, addition: Addition) -> Model:
                 groups[at] = replace(groups[at], columns={**groups[at].columns, new: addition.name})
                 edges += [Edge.of(constant, new)] if (constant := groups[at].constant) else []
     return replace(model, observed=tuple(observed), edges=tuple(edges), groups=tuple(groups), loadings=loadings)
+
+
+def directions(rank: Rank, parameters: Collection[str]) -> int:
+    """The number of independent directions in the groups that hold any of the parameters."""
+    return sum(not rank.groups[name].isdisjoint(parameters) for name in rank.basis)
 
 
 class Trials:

@@ -12,8 +12,16 @@ from symid.decide.report import Report
 from symid.decide.sampler import Sampler
 from symid.decide.targets import parameters_of, resolve_targets
 from symid.errors import OutOfTime, TooLarge
-from symid.explain.causes import Cause, Rescaling, missing_variables, rescalings, structural_causes
-from symid.explain.circuits import small_circuits
+from symid.explain.causes import (
+    Cause,
+    Rescaling,
+    missing_instruments,
+    rescalings,
+    structural_causes,
+    too_few_indicators,
+    unwritten_parameters,
+)
+from symid.explain.circuits import small_circuits, some_bases
 from symid.explain.constraints import ConstraintSearch
 from symid.explain.edits import Trials
 from symid.explain.repairs import Repair, RepairSearch
@@ -100,28 +108,31 @@ class _Explainer:
         wanted = self._parameters(Status.UNIDENTIFIABLE)
         sets = dict.fromkeys(kernel.groups[name] for name in model.parameters if name in wanted & kernel.groups.keys())
         groups = [tuple(name for name in model.parameters if name in group) for group in sets]
-        circuits = {group: small_circuits(kernel, group, self.sampler.rng) for group in groups}
+        bases = {group: list(some_bases(kernel, group, self.sampler.rng)) for group in groups}
+        circuits = {group: small_circuits(bases[group], group) for group in groups}
         causes: dict[tuple[str, ...], list[Cause]] = {
             group: list(structural_causes(model, group, circuits[group], self.scales)) for group in groups
         }
         with self._stage("looking for causes", 0.2) as deadline:
             for group in groups:
-                causes[group].extend(missing_variables(self.trials, group, deadline))
+                causes[group] += unwritten_parameters(self.trials, group, deadline)
+                if group[1:]:
+                    causes[group] += too_few_indicators(self.trials, group, deadline)
+                    causes[group] += missing_instruments(self.trials, group, deadline)
         witnesses: dict[tuple[str, ...], Witness] = {}
         with self._stage("finding witnesses", 0.4) as deadline:
             for sample in islice(sample_points(model, self.sampler.rng, deadline), _WITNESS_POINTS * bool(groups)):
                 for group in groups:
-                    basis = kernel.directions.keys() & group
-                    if group not in witnesses and (witness := find_witness(model, sample, group, basis, deadline)):
-                        witnesses[group] = witness
+                    if group not in witnesses and (found := find_witness(model, sample, group, bases[group], deadline)):
+                        witnesses[group] = found
                 if len(witnesses) == len(groups):
                     break
         return tuple(
             TradeOff(
                 group,
-                len(kernel.directions.keys() & group),
+                len(bases[group][0]),
                 tuple(name for name in lost if not self.made_of[name].isdisjoint(group)),
-                tuple(circuits[group]),
+                circuits[group],
                 tuple(causes[group]),
                 witnesses.get(group),
             )

@@ -76,12 +76,13 @@ class _LavaanLines:
 
     def paste(self, intended: Model) -> Pasted:
         wanted = {edge.name: edge for edge in intended.edges}
+        new = set(intended.observed).difference(self._model.observed)
         for _ in range(_ROUNDS):
             lines = self._lines()
             result = parse_lavaan("\n".join([self._text, *lines]), self._options)
             got = {edge.name: edge for edge in result.edges}
             # As any new predictor does, an instrument covaries with the other predictors.
-            extra = [e for e in got.values() if e.name not in wanted and self._is_predictors_covariance(result, e)]
+            extra = [e for e in got.values() if e.name not in wanted and e.bidirected and new & {e.source, e.target}]
             wrong = [n for n in wanted | got if _value(wanted.get(n)) != _value(got.get(n)) and got.get(n) not in extra]
             if not wrong and len(result.parameters) == len(intended.parameters) + len(extra):
                 written = {key for block in self._blocks.values() for key in block}
@@ -90,10 +91,6 @@ class _LavaanLines:
                 place = self._place(intended, wanted[name]) if name in wanted else self._place(result, got[name])
                 self._values[place] = _value(wanted.get(name))
         raise ModelError("no lines have this effect alone")
-
-    def _is_predictors_covariance(self, model: Model, edge: Edge) -> bool:
-        ends = edge.source, edge.target
-        return any(end not in self._model.graph.index for end in ends) and edge.bidirected and not edge.is_variance
 
     def _substitute(self, edit: Substitution) -> None:
         place = self._place(self._model, edit.edge)

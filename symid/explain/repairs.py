@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
+from random import Random
 from typing import get_args
 
 from symid.algebra.notation import Notation
@@ -13,14 +14,25 @@ from symid.decide.report import Report
 from symid.decide.targets import parameters_of, resolve_targets
 from symid.errors import ModelError, UnknownName
 from symid.explain.causes import Rescaling, edges_of
-from symid.explain.edits import Addition, Edit, Kind, Substitution, Trials, additions, is_intercept, is_loading
+from symid.explain.edits import (
+    Addition,
+    Edit,
+    Kind,
+    Substitution,
+    Trials,
+    additions,
+    directions,
+    is_intercept,
+    is_loading,
+)
 from symid.explain.pasting import is_plain_graph, paste
+from symid.explain.witness import sample_points
 from symid.model import Edge, Model
-from symid.model.graph import members
 from symid.model.verdicts import Status
 
 _MOST_REPAIRS = 5
 _PER_KIND = 2
+_SHORT_REPAIR = 3
 _TRIES_PER_KIND = 4
 # The rank test always finishes, and settles that a repair works. This is for telling `rational` from `finite`.
 _DECIDING_SECONDS = 2.0
@@ -78,6 +90,9 @@ class RepairSearch:
                 for _, edits in zip(range(_TRIES_PER_KIND), search):
                     if self._confirm(edits, [Status.UNIDENTIFIABLE]):
                         break
+            # Long repairs that differ in their first edit alone are no use.
+            if len(self.found) > 1 and min(len(repair.changes) for repair in self.found) > _SHORT_REPAIR:
+                break
 
     def for_solutions(self, parameters: Collection[str]) -> None:
         """Single edits after which one solution is left, up to signs."""
@@ -98,7 +113,7 @@ class RepairSearch:
                 edits += move if self._helps(edits, move) else ()
             if not self._freedom(edits):
                 # Where all must be identified, each substitution removes one direction, so none is spare.
-                for edit in edits if self._targets or any(isinstance(e, Addition) for e in edits) else ():
+                for edit in edits[::-1] if self._targets or any(isinstance(e, Addition) for e in edits) else ():
                     fewer = tuple(other for other in edits if other != edit)
                     edits = edits if self._freedom(fewer) else fewer
                 yield edits
@@ -120,7 +135,7 @@ class RepairSearch:
         if not self._targets:
             return len(rank.basis)
         names = {name for t in self._targets if t.name in rank.moving for name in parameters_of(self.model, t)}
-        return sum(not names.isdisjoint(rank.groups[name]) for name in rank.basis)
+        return directions(rank, names)
 
     def _confirm(self, edits: Move, unwanted: Sequence[Status]) -> bool:
         self.deadline.check()
@@ -131,7 +146,8 @@ class RepairSearch:
             pasted = paste(self.model, edits)
             seconds = min(_DECIDING_SECONDS, self.deadline.remaining / _MOST_REPAIRS)
             report = identify(pasted.model, self._spellings, self._engine, seconds, self.trials.seed)
-            if not any(report.counts[status] for status in unwanted):
+            samples = sample_points(pasted.model, Random(0), self.deadline)
+            if not any(report.counts[status] for status in unwanted) and next(samples, None) is not None:
                 kinds, changes = tuple(edit.kind for edit in edits), tuple(map(self._describe, edits))
                 self.found.append(Repair(kinds, changes, pasted.lines, pasted.removed, pasted.repeats, report))
                 return True
@@ -141,16 +157,21 @@ class RepairSearch:
         """The edits worth trying, the most usual first."""
         model = self.model
         edges = edges_of(model, parameters)
-        own = {edge.coefficient.parameter: edge for edge in reversed(edges)}
-        free = [e for name, e in reversed(own.items()) if name and name not in self._protected]
-        free.sort(key=edges.index)
+        own: dict[str | None, Edge] = {}
+        for edge in edges:
+            own.setdefault(edge.coefficient.parameter, edge)
+        free = [edge for name, edge in own.items() if name and name not in self._protected]
+        # The covariances that lavaan's defaults added are the last in the model, and the first to doubt.
+        covariances = [edge for edge in free if edge.bidirected and not edge.is_variance]
+        free = list(dict.fromkeys([*reversed(covariances), *free]))
         if is_plain_graph(model):
             ranked = [(rank, edit) for edge in free for rank, edit in self._values(edge) if edit.kind == "drop"]
         else:
             ranked = [item for edge in free for item in self._values(edge)]
             alike: dict[object, list[Edge]] = {}
             for edge in free:
-                alike.setdefault(self._family(edge), []).append(edge)
+                if self._unscaled.isdisjoint((edge.source, edge.target)):
+                    alike.setdefault(self._family(edge), []).append(edge)
             ranked += [(3, Substitution("equate", b, a)) for family in alike.values() for a, b in pairwise(family)]
         moves: list[Move] = [(edit,) for _, edit in sorted(ranked, key=lambda item: item[0])]
         paths = [e for e in edges if not (e.bidirected or is_loading(model, e) or is_intercept(model, e))]
@@ -168,12 +189,13 @@ class RepairSearch:
         elif edge.is_variance and is_unscaled:
             yield 0, Substitution("fix", edge, 1)
         elif edge.is_variance:
-            graph, node = model.graph, model.node(edge.source)
+            node, name = model.node(edge.source), edge.coefficient.parameter
             # An error with no variance can have no covariance.
-            if not graph.siblings[node] and any(p >= graph.n_observed for p in members(graph.parents[node])):
+            errors = model.graph.errors[node].values()
+            if (is_latent or model.graph.parents[node] & model.graph.latent) and all(
+                dict(e.coefficient.terms).keys() == {name} for e in errors
+            ):
                 yield 5, Substitution("fix", edge, 0)
-            if is_latent:
-                yield 7, Substitution("fix", edge, 1)
         elif is_loading(model, edge):
             yield 1 if is_unscaled else 3, Substitution("fix", edge, 1)
             yield 6, Substitution("drop", edge, 0)

@@ -42,7 +42,7 @@ class DegreesOfFreedom(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """Parameters go by their names in `model.parameters`. If `timed_out`, what is here holds but some may be missing."""
+    """Parameters go by their names in `model.parameters`. If `timed_out`, parts may be missing."""
 
     report: Report
     trade_offs: tuple[TradeOff, ...]

@@ -78,7 +78,7 @@ def find_solutions(
     for _, sample in zip(range(_POINTS), sample_points(model, rng, deadline, steps=100)):
         with suppress(ArithmeticError):
             roots = _roots(*_lift(model, sample, unknown, rng, deadline))
-            points = [{**sample, **dict(zip(unknown, root))} for root in roots]
+            points: list[dict[str, Any]] = [{**sample, **dict(zip(unknown, root))} for root in roots]
             complete = all(_count([p[n] for p in points], n in flipped) == degree for n, degree in degrees.items())
             # A flip negates its pivot, so one of each pair of solutions has the pivot in the right half-plane.
             points = [p for p in points if all((p[name].real, p[name].imag) > (0, 0) for name in pivots)]

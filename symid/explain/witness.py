@@ -1,6 +1,6 @@
 """Two real, admissible sets of parameter values with the same Sigma."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,6 +12,7 @@ from symid.algebra.fields import QQ, Floats, fraction
 from symid.algebra.point import Point
 from symid.deadline import Deadline
 from symid.decide.identify import identify
+from symid.errors import ModelError
 from symid.explain.edits import substituted
 from symid.model import Coefficient, Model
 from symid.model.verdicts import Status
@@ -21,7 +22,8 @@ Values = Mapping[str, Fraction | float]
 
 _DRAWS = 40
 _FACTORS = [Fraction(text) for text in ("2", "1/2", "5/4", "4/5", "21/20", "19/20", "101/100")]
-_FORMULA_SECONDS = 0.5
+_BASES = 8
+_FORMULA_SECONDS = 2.0
 _TOLERANCE = 1e-11
 _EVALUATIONS = 30
 _ROUNDED_DENOMINATOR = 10**5
@@ -81,38 +83,42 @@ def sample_points(model: Model, rng: Random, deadline: Deadline, steps: int = 10
 
 
 def find_witness(
-    model: Model, first: Mapping[str, Fraction], group: Sequence[str], basis: Collection[str], deadline: Deadline
+    model: Model, first: Values, group: Sequence[str], bases: Iterable[Collection[str]], deadline: Deadline
 ) -> Witness | None:
-    """Give the basis other values, hold what is outside the group, and solve for the rest of the group."""
+    """Give a basis other values, hold what is outside the group, and solve for the rest of the group.
+
+    Where a basis leaves the rest rational, their formulas give exact values. Otherwise least squares does the work.
+    """
     sigma = [list(map(fraction, row)) for row in rational_point(model, first).sigma]
-    unknown, approximate = [name for name in group if name not in basis], None
-    solvers = [_by_formulas, _by_least_squares]
-    for factor in _FACTORS:
-        start = {name: value * factor if name in basis else value for name, value in first.items()}
-        for solve in list(solvers):
+    distinct = list(dict.fromkeys(map(frozenset, bases)))[:_BASES]
+    plans = [*((_by_formulas, basis) for basis in distinct), (_by_least_squares, distinct[0])]
+    quickly = Deadline(min(_FORMULA_SECONDS, deadline.remaining / 2))
+    for solve, basis in plans:
+        unknown = [name for name in group if name not in basis]
+        for factor in _FACTORS:
             deadline.check()
-            with suppress(ZeroDivisionError):
-                if (solved := solve(model, start, unknown, sigma, deadline)) is None:
-                    solvers.remove(solve)
-                    continue
+            start = {name: value * factor if name in basis else value for name, value in first.items()}
+            with suppress(ZeroDivisionError, ModelError):  # a loop may be singular at these values
+                solved = solve(model, start, unknown, sigma, quickly if solve is _by_formulas else deadline)
+                if solved is None:
+                    break
                 rounded = {n: Fraction(v).limit_denominator(_ROUNDED_DENOMINATOR) for n, v in solved.items()}
-                for second in ({**start, **rounded}, {**start, **solved}):
-                    if not flaws(model, second) and (gap := residual(model, first, second)) < _TOLERANCE:
-                        if not gap:
-                            return Witness(first, {name: Fraction(v) for name, v in second.items()}, True, 0.0)
-                        approximate = Witness(first, second, False, float(gap))
-                break
-        if approximate:
-            break
-    return approximate
+                for second, tolerance in (({**start, **rounded}, 0), ({**start, **solved}, _TOLERANCE)):
+                    if not flaws(model, second) and (gap := residual(model, first, second)) <= tolerance:
+                        return Witness(first, second if gap else _fractions(second), not gap, float(gap))
+    return None
+
+
+def _fractions(values: Values) -> Values:
+    return {name: Fraction(value) for name, value in values.items()}
 
 
 def _by_formulas(model: Model, start: Values, unknown: list[str], sigma: Any, deadline: Deadline) -> Values | None:
-    """None if holding the rest does not leave the unknown parameters rational."""
+    """None if holding the rest is not seen, in time, to leave the unknown parameters rational."""
+    if not deadline.remaining:
+        return None
     held = {name: Coefficient.fixed(value) for name, value in start.items() if name not in unknown}
-    sliced = substituted(model, held)
-    sliced.graph.is_acyclic or rational_point(model, start).effects  # noqa: B018 - a singular loop raises
-    report = identify(sliced, unknown, "embedded", min(_FORMULA_SECONDS, deadline.remaining))
+    report = identify(substituted(model, held), unknown, "embedded", deadline.remaining)
     formulas = {name: v.formula for name in unknown if (v := report[name]).formula and v.status is Status.RATIONAL}
     return {name: f.evaluate(sigma) for name, f in formulas.items()} if len(formulas) == len(unknown) else None
 
