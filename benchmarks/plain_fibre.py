@@ -53,16 +53,12 @@ def sympy_seconds(model):
 def singular_seconds(model, limit):
     """The time of Singular's `std`, process included, or None past the limit."""
     polynomials, ideal = fibre_ideal(model)
-
-    def text(polynomial):
-        terms = ([f"({int(c)})", *(f"v{i}^{e}" for i, e in enumerate(es) if e)] for es, c in polynomial.terms())
-        return "+".join("*".join(factors) for factors in terms)
-
-    names = ", ".join(map(str, polynomials.gens))
-    script = f"ring r = {PRIME}, ({names}), dp; ideal i = {', '.join(map(text, ideal)) or 0}; vdim(std(i));"
+    size = len(polynomials.gens)
+    generators = [{powers: int(c) for powers, c in polynomial.terms()} for polynomial in ideal] or [{}]
     started = perf_counter()
     try:
-        singular.run(script, Deadline(limit))
+        # Nothing is smaller than the last variable, so no time goes into printing the basis.
+        singular.reduced_basis(generators, size, PRIME, "dp", Deadline(limit), below=size - 1)
     except OutOfTime:
         return None
     return perf_counter() - started

@@ -1,6 +1,7 @@
 """Singular as a subprocess. Scripts are made of numbers and generated names only, never of users' text."""
 
 import math
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -14,6 +15,11 @@ from symid.errors import EngineError, OutOfTime
 PRIME_BITS = 31
 """Singular's prime fields end at 2^31 - 1."""
 
+Terms = dict[tuple[int, ...], int]
+"""A polynomial over the integers, by exponents."""
+
+_TERM = re.compile(r"([+-]?)(\d*)([^+-]*)")
+_POWER = re.compile(r"v(\d+)(?:\^(\d+))?")
 _OPTIONS = ("--quiet", "--no-rc", "--no-tty", "--no-shell", "--no-stdlib", "--no-warn", "--cntrlc=q")
 _END = "symid-done"
 _LONGEST_WAIT = 1_000_000
@@ -42,31 +48,45 @@ def run(script: str, deadline: Deadline) -> str:
     return done.stdout[: done.stdout.rindex(_END)]
 
 
-def groebner_basis(field: Modular, ring: Monomials, generators: Sequence[Polynomial], deadline: Deadline) -> Basis:
-    """The reduced basis, in the same order that `Basis` uses."""
+def reduced_basis(
+    generators: Sequence[Terms],
+    size: int,
+    characteristic: int,
+    order: str,
+    deadline: Deadline,
+    below: int | None = None,
+) -> list[Terms]:
+    """In `size` variables and one of Singular's orders: monic modulo a prime, and primitive over Q.
 
-    def term(monomial: int, value: object) -> str:
-        return "*".join([str(value), *(f"v{i}^{e}" for i, e in enumerate(ring.exponents(monomial)) if e)])
+    With `below`, only the elements that are smaller than that variable.
+    """
 
-    def polynomial(line: str) -> Polynomial:
+    def written(terms: Terms) -> str:
+        text = "".join(f"{c:+}" + "".join(f"*v{i}^{e}" for i, e in enumerate(es) if e) for es, c in terms.items())
+        return text.lstrip("+") or "0"
+
+    def read(line: str) -> Terms:
         terms = {}
-        for text in line.replace("-", "+-").lstrip("+").split("+"):
-            value, monomial = -1 if text[0] == "-" else 1, 0
-            for factor in text.lstrip("-").split("*"):
-                if factor[0] == "v":
-                    index, _, exponent = factor[1:].partition("^")
-                    monomial += ring.variables[int(index)] * int(exponent or 1)
-                else:
-                    value *= int(factor)
-            terms[monomial] = field.number(value)
-        return Polynomial.of(terms)
+        for sign, number, monomial in _TERM.findall(line)[:-1]:
+            powers = {int(i): int(e or 1) for i, e in _POWER.findall(monomial)}
+            terms[tuple(powers.get(i, 0) for i in range(size))] = int(sign + (number or "1"))
+        return terms
 
-    ideal = ",\n".join("+".join(map(term, p.monomials, p.coefficients)) for p in generators)
-    script = f"""ring r = {field.prime}, ({", ".join(f"v{i}" for i in range(ring.count))}), dp;
+    is_kept = "1" if below is None else f"g[k] < v{below}"
+    script = f"""ring r = {characteristic}, ({", ".join(f"v{i}" for i in range(size))}), ({order});
         short = 0; option(redSB); option(redTail);
-        ideal i = {ideal};
+        ideal i = {", ".join(map(written, generators))};
         ideal g = simplify(std(i), 3);
-        for (int k = 1; k <= ncols(g); k++) {{ print(string(g[k])); }}"""
+        for (int k = 1; k <= size(g); k++) {{
+            if ({is_kept}) {{ print(string({"g[k]" if characteristic else "cleardenom(g[k])"})); }}
+        }}"""
+    return [read(line) for line in run(script, deadline).split()]
+
+
+def groebner_basis(field: Modular, ring: Monomials, generators: Sequence[Polynomial], deadline: Deadline) -> Basis:
+    """What F4 would arrive at, without a trace."""
+    ideal = [{tuple(ring.exponents(m)): int(c) for m, c in zip(p.monomials, p.coefficients)} for p in generators]
     basis = Basis(field, ring)
-    basis.elements = [polynomial(line) for line in run(script, deadline).split()]
+    for terms in reduced_basis(ideal, ring.count, field.prime, "dp", deadline):
+        basis.elements.append(Polynomial.of({ring.monomial(powers): field.number(c) for powers, c in terms.items()}))
     return basis

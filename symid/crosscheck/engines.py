@@ -4,40 +4,17 @@ Both return the part of a reduced Gröbner basis that is free of the first `coun
 blocks, each by degree and then reverse lexicographic: those variables, the next one, and the rest.
 """
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from symid.algebra import singular
+from symid.algebra.singular import Terms, reduced_basis
 from symid.deadline import Deadline
-
-Terms = dict[tuple[int, ...], int]
-"""A polynomial over the integers, by exponents."""
-
-_TERM = re.compile(r"([+-]?)(\d*)([^+-]*)")
-_POWER = re.compile(r"v(\d+)(?:\^(\d+))?")
 
 
 def eliminate_in_singular(generators: Sequence[Terms], count: int, size: int, deadline: Deadline) -> list[Terms]:
-    def written(terms: Terms) -> str:
-        return "".join(f"{c:+}" + "".join(f"*v{i}^{e}" for i, e in enumerate(es) if e) for es, c in terms.items())
-
-    def read(line: str) -> Terms:
-        terms = {}
-        for sign, number, monomial in _TERM.findall(line)[:-1]:
-            powers = {int(i): int(e or 1) for i, e in _POWER.findall(monomial)}
-            terms[tuple(powers.get(i, 0) for i in range(size))] = int(sign + (number or "1"))
-        return terms
-
     blocks = ", ".join(f"dp({length})" for length in (count, 1, size - count - 1) if length)
-    is_kept = f"g[k] < v{count - 1}" if count else "1"
-    script = f"""ring r = 0, ({", ".join(f"v{i}" for i in range(size))}), ({blocks});
-        short = 0; option(redSB); option(redTail);
-        ideal i = {", ".join(written(terms).lstrip("+") for terms in generators)};
-        ideal g = simplify(std(i), 2);
-        for (int k = 1; k <= size(g); k++) {{ if ({is_kept}) {{ print(string(cleardenom(g[k]))); }} }}"""
-    return [read(line) for line in singular.run(script, deadline).split()]
+    return reduced_basis(generators, size, 0, blocks, deadline, below=count - 1 if count else None)
 
 
 def eliminate_in_sympy(generators: Sequence[Terms], count: int, size: int, deadline: Deadline) -> list[Terms]:

@@ -95,7 +95,7 @@ class Attempt:
         """The registers of the variables that this solves; if there are none, settle what goals it can."""
         if parts not in self._jobs:
             self._jobs[parts] = self._system.job(split, parts)
-        if not (job := self._jobs[parts]):
+        if not (job := self._jobs[parts]) or job.basis.work >= budget:
             return {}
         with suppress(TooLarge):
             if solved := job.advance(budget):

@@ -26,12 +26,8 @@ exponents = st.tuples(*[st.integers(0, 2)] * 3)
 systems = st.lists(st.dictionaries(exponents, st.integers(1, 50), min_size=1, max_size=4), min_size=1, max_size=3)
 
 
-def packed(powers):
-    return sum(variable * power for variable, power in zip(RING.variables, powers))
-
-
 def polynomials(system):
-    return [Polynomial.of({packed(powers): FIELD.number(c) for powers, c in terms.items()}) for terms in system]
+    return [Polynomial.of({RING.monomial(powers): FIELD.number(c) for powers, c in terms.items()}) for terms in system]
 
 
 def completed(generators, monomials=RING):
@@ -44,7 +40,7 @@ def completed(generators, monomials=RING):
 def assert_same_ideal_as_sympy(basis, system):
     theirs = ring("x y z", GF(FIELD.prime), "grevlex")[0]
     expected = groebner([theirs(terms) for terms in system], theirs)
-    assert sorted(p.monomials[0] for p in basis.elements) == sorted(packed(p.LM) for p in expected)
+    assert sorted(p.monomials[0] for p in basis.elements) == sorted(RING.monomial(p.LM) for p in expected)
     for p in basis.elements:
         terms = {tuple(RING.exponents(m)): int(c) for m, c in zip(p.monomials, p.coefficients)}
         assert not theirs(terms).rem(expected)

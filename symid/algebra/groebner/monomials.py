@@ -20,8 +20,8 @@ class Monomials:
         self.marker = ((1 << self._shift) - (1 << 8 * count)) * (MAX_DEGREE + 1)
         """A power of a spare variable: larger than every monomial in use, and divisible by none but 1."""
 
-    def product(self, variables: Iterable[int]) -> int:
-        return sum(self.variables[i] for i in variables)
+    def monomial(self, exponents: Iterable[int]) -> int:
+        return sum(variable * exponent for variable, exponent in zip(self.variables, exponents))
 
     def exponents(self, monomial: int) -> bytes:
         return (-monomial & self._low).to_bytes(self.count + 1, "little")[:-1]

@@ -4,8 +4,7 @@ from symid.algebra.fields import Matrix
 from symid.algebra.groebner.f4 import Basis, Polynomial
 from symid.deadline import Deadline
 from symid.errors import TooLarge
-
-MAX_SOLUTIONS = 1_024
+from symid.limits import MAX_SOLUTIONS
 
 
 class Quotient:
