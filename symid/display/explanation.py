@@ -117,7 +117,7 @@ class ExplanationView:
             latents = "; ".join(listed(flip) + " together" * (len(flip) > 1) for flip in explanation.signs)
             yield f"Reversing a latent changes no covariance, so its sign is a convention: {latents}."
         if counts[Status.LOCAL]:
-            yield "A local parameter has finitely many values; how many was not settled."
+            yield "A local parameter has finitely many values; `symid identify` takes longer to count them."
         if explanation.timed_out:
             yield "Time ran out: what follows holds, and a longer timeout may find more."
 
@@ -134,7 +134,7 @@ class ExplanationView:
             yield from _abridged([f"- {self._names(circuit)}" for circuit in trade_off.circuits], _CIRCUITS)
         yield from (f"Cause: {cause.text}" for cause in trade_off.causes)
         if witness is None:
-            yield "No witness with admissible values was found."
+            yield "No admissible witness was found" + " in the time given" * self.explanation.timed_out + "."
             return
         agreement = "exactly the same covariances" if witness.exact else f"covariances within {witness.residual:.0e}"
         yield f"Witness: both sets are admissible, and they give {agreement}."
@@ -194,7 +194,7 @@ class ExplanationView:
     def _repairs(self) -> Iterator[Block]:
         repairs = self.explanation.repairs
         if not repairs:
-            yield "None was found among fixing or equating values, dropping edges and adding instruments or indicators."
+            yield "Time ran out before one was found." if self.explanation.timed_out else "None was found."
             return
         yield "Any one of these is enough. Each is an assumption that you must justify; a good fit does not."
         for number, repair in enumerate(repairs, 1):
@@ -232,8 +232,7 @@ class ExplanationView:
         return f"{parameter} ({self.notation.spelling(first.name)}{', ...' * bool(rest)})"
 
     def _names(self, parameters: Sequence[str]) -> str:
-        more = [f"{len(parameters) - _ROWS} more"] if len(parameters) > _ROWS else []
-        return listed([*map(self._name, parameters[:_ROWS]), *more])
+        return listed(list(map(self._name, parameters)))
 
 
 def _abridged(lines: Sequence[str], most: int) -> list[str]:

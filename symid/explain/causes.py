@@ -1,6 +1,6 @@
 """Known reasons why parameters trade off. Each is named only after a test that establishes it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
@@ -17,6 +17,7 @@ from symid.formats.lavaan.reader import parse_lavaan
 from symid.model import Edge, Model
 from symid.model.graph import bit_set, members, union
 
+_LISTED = 12
 _ENOUGH_INDICATORS = 3
 _OTHER_DEFAULTS = (
     ({"orthogonal": True}, "orthogonal = TRUE (--orthogonal)"),
@@ -173,6 +174,7 @@ def _latents_of(model: Model, edges: list[Edge]) -> list[str]:
     return [h for h in model.latent if h in sources]
 
 
-def listed(names: Collection[str]) -> str:
-    *first, last = names
+def listed(names: Sequence[str]) -> str:
+    """In words, and cut short if there are many."""
+    *first, last = [*names[:_LISTED], f"{len(names) - _LISTED} more"] if len(names) > _LISTED + 1 else names
     return f"{', '.join(first)} and {last}" if first else last

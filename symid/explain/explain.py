@@ -1,7 +1,8 @@
 """The front door: `explain`."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 
 from symid.algebra.jacobian import Kernel
@@ -32,6 +33,7 @@ from symid.model import Model
 from symid.model.verdicts import Status
 
 _WITNESS_POINTS = 3
+_QUICK_SECONDS = 3.0
 
 
 def explain(
@@ -53,15 +55,20 @@ def explain(
     """
     deadline = Deadline(timeout)
     spellings = None if targets is None else [targets] if isinstance(targets, str) else list(targets)
-    report = identify(model, spellings, engine, deadline.remaining / 2, seed, progress)
-    return _Explainer(report, spellings, deadline, progress or (lambda message: None)).run()
+    report = identify(model, spellings, engine, min(_QUICK_SECONDS, deadline.remaining / 2), seed, progress)
+    # Counting the values of finite parameters can take long, and matters little while others need repair.
+    is_cut_short = bool(report.counts[Status.UNIDENTIFIABLE]) and deadline.remaining > _QUICK_SECONDS
+    if report.timed_out and not is_cut_short and deadline.remaining / 2 > report.seconds:
+        report = identify(model, spellings, engine, deadline.remaining / 2, seed, progress)
+    explanation = _Explainer(report, spellings, deadline, progress or (lambda message: None)).run()
+    return replace(explanation, timed_out=True) if report.timed_out and not is_cut_short else explanation
 
 
 class _Explainer:
     def __init__(self, report: Report, spellings: list[str] | None, deadline: Deadline, progress: Progress) -> None:
         self.report, self.spellings, self.deadline, self.progress = report, spellings, deadline, progress
         self.model = model = report.model
-        self.timed_out = report.timed_out
+        self.timed_out = False
         self.made_of = {name: parameters_of(model, t) for name, t in resolve_targets(model, spellings).items()}
         self.sampler = sampler = Sampler(model, report.seed)
         finite = self._parameters(*set(Status) - {Status.UNIDENTIFIABLE}, alone=True)
@@ -105,8 +112,8 @@ class _Explainer:
     def _trade_offs(self) -> tuple[TradeOff, ...]:
         model, kernel = self.model, self.kernel
         lost = [name for name, verdict in self.report.items() if verdict.status is Status.UNIDENTIFIABLE]
-        wanted = self._parameters(Status.UNIDENTIFIABLE)
-        sets = dict.fromkeys(kernel.groups[name] for name in model.parameters if name in wanted & kernel.groups.keys())
+        wanted = self._parameters(Status.UNIDENTIFIABLE) & kernel.groups.keys()
+        sets = dict.fromkeys(kernel.groups[name] for name in model.parameters if name in wanted)
         groups = [tuple(name for name in model.parameters if name in group) for group in sets]
         bases = {group: list(some_bases(kernel, group, self.sampler.rng)) for group in groups}
         circuits = {group: small_circuits(bases[group], group) for group in groups}
@@ -146,10 +153,8 @@ class _Explainer:
             if self.spellings is not None:
                 report = identify(model, finite, report.engine, deadline.remaining / 2, report.seed)
             degrees = {name: report[name].degree for name in finite}
-            try:
+            with suppress(TooLarge):
                 return find_solutions(model, degrees, self.kernel.directions, flips, self.sampler.rng, deadline)
-            except TooLarge:
-                pass
         return None
 
     def _repairs(self, moving: set[str], several: set[str]) -> tuple[Repair, ...]:

@@ -35,7 +35,7 @@ _PER_KIND = 2
 _SHORT_REPAIR = 3
 _TRIES_PER_KIND = 4
 # The rank test always finishes, and settles that a repair works. This is for telling `rational` from `finite`.
-_DECIDING_SECONDS = 2.0
+_DECIDING_SECONDS = 1.0
 
 Move = tuple[Edit, ...]
 """Edits that are tried together, since a latent may need two more indicators before anything changes."""
