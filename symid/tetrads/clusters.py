@@ -4,12 +4,11 @@ A set of clusters is pure if the tetrads of any three members of one cluster van
 The best triples seed the clusters, one for each distinct latent; the other variables then join where they keep that so.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from itertools import combinations
 
 import numpy as np
 
-from symid.tetrads.judge import Minor, terms
 from symid.tetrads.triples import Triples
 
 _TWOS = ((0, 1), (0, 2), (1, 2))
@@ -25,11 +24,11 @@ class Clusters:
         self, triples: Triples, correlated: Collection[tuple[int, int]] = (), reserved: Collection[int] = ()
     ) -> None:
         self.triples, self.judge = triples, triples.judge
-        failure = triples.excusing(correlated)
-        self._vanish = failure < 2  # a variable faces many tests before it joins, so only the clearest count
-        self._paired = np.zeros((triples.size, triples.size), dtype=bool)
+        self.paired = np.zeros((triples.size, triples.size), dtype=bool)
         for a, b in correlated:
-            self._paired[a, b] = self._paired[b, a] = True
+            self.paired[a, b] = self.paired[b, a] = True
+        failure = triples.excusing(self.paired)
+        self._vanish = failure < 2  # a variable faces many tests before it joins, so only the clearest count
         self.groups: list[list[int]] = []
         self.reasons: dict[int, str] = {}
         rows = triples.ranked[np.argsort(np.count_nonzero(failure, axis=1)[triples.ranked], kind="stable")]
@@ -44,12 +43,8 @@ class Clusters:
     def placed(self) -> list[int]:
         return [variable for group in self.groups for variable in group]
 
-    def testable(self, minors: Iterable[Minor]) -> list[Minor]:
-        """The minors that no correlated error enters."""
-        return [m for m in minors if not any(self._paired[entry] for _, entries in terms(m) for entry in entries)]
-
     def _seed(self, rows: np.ndarray, reserved: Collection[int]) -> None:
-        triples, paired = self.triples, self._paired
+        triples, paired = self.triples, self.paired
         a, b, c = triples.members[rows].T
         real = triples.communality(a, b, c) > 0
         rows = rows[real & ~(paired[a, b] | paired[a, c] | paired[b, c])]
@@ -59,19 +54,14 @@ class Clusters:
             seed = members[0]
             self.groups.append(seed.tolist())
             keep = self._vanish[np.ix_(rows, seed)].all(axis=1) & self._vanish[rows[0]][members].all(axis=1)
-            keep &= ~np.isin(members, seed).any(axis=1)
             # The latents differ if two members of each have a tetrad that does not vanish.
             twos = (triples.index[members[:, i], members[:, j], seed[i]] for i, j in _TWOS)
             keep &= ~np.all([self._vanish[row, seed[j]] for row, (_, j) in zip(twos, _TWOS)], axis=0)
-            # In a small sample, leftover measures of different latents can pass for a latent of their own.
-            for v, p, q in (np.roll(members, shift, axis=1).T for shift in range(3)):
-                nearer = triples.communality(v, p, q) > triples.communality(v, seed[0], seed[1])
-                keep &= nearer | paired[v, seed[0]] | paired[v, seed[1]]
-            rows = rows[keep]
+            rows = rows[keep & triples.apart(rows, seed)]
 
     def _join(self, variable: int) -> None:
         names, firm = self.judge.names, self.judge.firmly_linked[variable]
-        near = [group for group in self.groups if firm[group[:2]].all() and not self._paired[variable, group].any()]
+        near = [group for group in self.groups if firm[group[:2]].all() and not self.paired[variable, group].any()]
         near.sort(key=lambda group: -self.triples.communality(variable, group[0], group[1]))
         if not firm.any():
             self.reasons[variable] = "it is not clearly correlated with any other variable"

@@ -49,15 +49,14 @@ class ExactJudge(Judge):
             raise DataError(f"the matrix is not symmetric: the two entries for {names[i]!r} and {names[j]!r} differ")
         return cls(full, names)
 
-    def failure(self, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
+    def failure(self, a: np.ndarray, b: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         r, s = self.r, self._values
-        first, second, third = r[a, b] * r[c, d], r[a, c] * r[b, d], r[a, d] * r[b, c]
-        margin = 2 * _TOLERANCE * np.abs(first)
-        vanish = (np.abs(first - second) <= margin) & (np.abs(first - third) <= margin)
+        first = r[a, x] * r[b, y]
+        vanish = np.abs(first - r[a, y] * r[b, x]) <= 2 * _TOLERANCE * np.abs(first)
         if self.rational:
-            a, b, c, d = a[vanish], b[vanish], c[vanish], d[vanish]
-            first = s[a, b] * s[c, d]
-            vanish[np.flatnonzero(vanish)] = (first == s[a, c] * s[b, d]) & (first == s[a, d] * s[b, c])
+            at = np.flatnonzero(vanish)
+            a, b, x, y = a[at], b[at], x[at], y[at]
+            vanish[at] = s[a, x] * s[b, y] == s[a, y] * s[b, x]
         return np.where(vanish, 0, 2)
 
     def p_value(self, minors: Sequence[Minor]) -> float:

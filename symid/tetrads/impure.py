@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from symid.tetrads.clusters import Clusters
 from symid.tetrads.exact import ExactJudge
 from symid.tetrads.factors import Layout
@@ -84,7 +86,7 @@ def measurement_model(
             shared[witness.roles[6]] = place
     layout = Layout(
         tuple(_named(judge, group) for group in groups),
-        tuple((judge.names[a], judge.names[b]) for a, b in pairs if {a, b} <= set(clusters.placed)),
+        tuple((judge.names[a], judge.names[b]) for a, b in pairs if {a, b}.isdisjoint(reasons)),
         {judge.names[variable]: latents for variable, latents in shared.items()},
     )
 
@@ -120,10 +122,10 @@ def _place(witness: Witness, groups: list[list[int]], shared: list[int], cluster
     homes = [k for side in sides for k, group in enumerate(groups) if len(set(side) & set(group)) > 1]
     if len(set(homes)) < 2:
         return "it measures two latents, which are not both in the model"
-    (a, b), (x, y) = (groups[k][:2] for k in homes)
-    others = [v for v in (*clusters.placed, *shared) if v not in (a, b, x, y)]
-    minors = clusters.testable(((a, x, z), (b, y, v)) for v in others)
-    if not minors or judge.p_value(minors) < judge.strict:
+    (a, b, c), (x, y, w) = (groups[k][:3] for k in homes)
+    others = [v for v in (*clusters.placed, *shared) if v not in (a, b, x, y) and not clusters.paired[z, v]]
+    minors = [((c, x, z), (b, y, a)), ((a, w, z), (b, y, x)), *(((a, x, z), (b, y, v)) for v in others)]
+    if any(clusters.paired[np.ix_(*minor)].any() for minor in minors) or judge.p_value(minors) < judge.strict:
         return "it measures two latents, but they are not shown to account for its covariances with the other measures"
     return homes[0], homes[1]
 

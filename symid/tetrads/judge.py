@@ -44,9 +44,9 @@ class Judge(ABC):
     strict: float
 
     @abstractmethod
-    def failure(self, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
-        """For each set of four: 0 if all its tetrads may be zero, 1 if that is rejected at the level `strict`, and 2
-        if it is rejected even after allowing for the number of sets of four."""
+    def failure(self, a: np.ndarray, b: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """For each tetrad on rows (a, b) and columns (x, y): 0 if it may be zero, 1 if that is rejected at the level
+        `strict`, and 2 if it is rejected even after allowing for the number of tetrads."""
 
     @abstractmethod
     def p_value(self, minors: Sequence[Minor]) -> float:

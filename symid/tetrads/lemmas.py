@@ -130,7 +130,7 @@ def lemma3_conclusions(model: Model, variables: Sequence[str] = ROLES[2]) -> Con
     """Each corrected conclusion of Lemma 3, checked on the graph whether or not the hypothesis holds."""
     a, b, c, x, y, v, z = _cast(2, variables).values()
     left, right = (a, b, c), (x, y, v)
-    dag = _Dag(model, variables, left, (*right, z))
+    dag = _Dag(model, variables, left, right)
     if not dag.separators:
         return Conclusions({_UNIQUE: False})
     t1, t2 = dag.separators
@@ -159,7 +159,7 @@ class _Dag:
         links = [edge for edge in model.covariances if not edge.is_variance]
         paths = [(e.source, e.target) for e in model.paths] + [(e.name, v) for e in links for v in (e.source, e.target)]
         self.model = Model.from_edges(paths, latent=(*model.latent, *(e.name for e in links)), observed=model.observed)
-        self.graph, self.variables, self.sides = self.model.graph, variables, (left, right[:3])
+        self.graph, self.variables, self.sides = self.model.graph, variables, (left, right)
         first, second = separators(self.model, left), separators(self.model, right)
         self.separators = (*first, *second) if len(first) == len(second) == 1 else ()
 

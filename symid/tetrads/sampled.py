@@ -49,9 +49,8 @@ class SampleJudge(Judge):
             return (r[i, k] * r[j, m] + r[i, m] * r[j, k]) / (n - 1)
         return self._fourth[self._pair[i, j], self._pair[k, m]] / n
 
-    def failure(self, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
-        largest = np.fmax.reduce([self.tetrad_statistic(*four) for four in ((a, b, c, d), (a, c, b, d), (a, d, b, c))])
-        return (largest > self._critical[:, None]).sum(axis=0)
+    def failure(self, a: np.ndarray, b: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return (self.tetrad_statistic(a, b, x, y) > self._critical[:, None]).sum(axis=0)
 
     def tetrad_statistic(self, a: Any, b: Any, x: Any, y: Any) -> np.ndarray:
         """The squares of cov(a,x) cov(b,y) - cov(a,y) cov(b,x) over its variance, for many tetrads at once.

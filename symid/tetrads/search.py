@@ -47,12 +47,17 @@ class Search:
         pure, self._pool = self._pure_measures()
         self._suspects = list(range(triples.size)) if every else np.flatnonzero(~pure).tolist()
         self._pooled = self._pool[triples.members[triples.ranked]].sum(axis=1)
+        self._sides = triples.ranked[self._pooled == 3]
+        if not self.judge.exact:
+            self._sides = self._one_for_each_latent(self._sides)
         self._own = cache(self._triples_with)
 
     def witnesses(self) -> Iterator[Witness]:
         linked = self.judge.linked
-        found = [self._best(*self._case1(c, z)) for c, z in combinations(self._suspects, 2) if linked[c, z]]
-        found += [self._best(*self._case2(z)) for z in self._suspects]
+        pairs = [(c, z) for c, z in combinations(self._suspects, 2) if linked[c, z]]
+        partners = {v: self._possible_partners(v) for v in self._suspects}
+        found = [self._best(*self._case1(c, z)) for c, z in pairs if partners[c][z] and partners[z][c]]
+        found += [self._best(*self._case2(z)) for z in self._suspects if partners[z].all()]
         return filter(None, found)
 
     def _pure_measures(self) -> tuple[np.ndarray, np.ndarray]:
@@ -71,6 +76,14 @@ class Search:
                 rows = triples.ranked[triples.containing(triples.ranked, v)]
                 pure[v] = not self._is_separator(v, *triples.partners(rows[:1], v)[:, 0])
         return pure, kept | ~pure
+
+    def _possible_partners(self, v: int) -> np.ndarray:
+        """If v is in a triple that fails with one variable only, `_is_pure_elsewhere` would rule out any finding but
+        a pair with that one. Knowing so beforehand saves most of the work on an exact matrix."""
+        rows, (a, b) = self._own(v)
+        if self.every or not self.judge.exact or not len(rows) or self.triples.failures[rows[0]] > 1:
+            return np.ones(self.triples.size, dtype=bool)
+        return ~self.triples.vanish[rows[0]] | self._is_separator(v, a[0], b[0])
 
     def _is_separator(self, v: int, a: int, b: int) -> bool:
         return self.judge.exact and bool(self.judge.p_value([((a, v), (b, v))]))
@@ -108,9 +121,7 @@ class Search:
     def _case2(self, z: int) -> tuple[np.ndarray, np.ndarray]:
         """Witnesses for a variable, with the share of its variance that each explains, the largest first."""
         triples, r = self.triples, self.judge.r
-        rows = triples.ranked[self._pooled == 3]
-        rows = rows[triples.holds[rows, z]]
-        rows = rows if self.judge.exact else self._disjoint(rows)
+        rows = self._sides[triples.holds[self._sides, z]]
         sides = triples.members[rows]
         opposite = triples.holds[rows]
         if self.judge.exact:
@@ -127,12 +138,11 @@ class Search:
         order = order[keep[order]]
         return np.stack(np.broadcast_arrays(a, b, c, x, y, v, z), axis=1)[order], share[order, None]
 
-    def _disjoint(self, rows: np.ndarray) -> np.ndarray:
-        """Each triple that shares no variable with one taken before it: about one for each latent."""
+    def _one_for_each_latent(self, rows: np.ndarray) -> np.ndarray:
         taken = []
         while len(rows):
             taken.append(rows[0])
-            rows = rows[~np.isin(self.triples.members[rows], self.triples.members[rows[0]]).any(axis=1)]
+            rows = rows[self.triples.apart(rows, self.triples.members[rows[0]])]
         return np.array(taken, dtype=int)
 
     def _best(self, candidates: np.ndarray, shares: np.ndarray) -> Witness | None:
@@ -155,9 +165,15 @@ class Search:
         Any measure of such a latent meets Lemma 3's hypothesis, through that latent's link to the other two.
         """
         rows, (a, b) = self._own(v)
-        fitting = self.triples.vanish[np.ix_(rows, roles)].all(axis=1) & ~np.isin(a, roles) & ~np.isin(b, roles)
+        vanish = self.triples.vanish[np.ix_(rows, roles)]
+        # One measure of each side is enough: the others may have errors correlated with those of a or b.
+        first, second, impure = ([0, 1], [3, 4], [2, 5]) if len(roles) == 6 else ([0, 1, 2], [3, 4, 5], [6])
+        fitting = vanish[:, first].any(axis=1) & vanish[:, second].any(axis=1) & vanish[:, impure].all(axis=1)
+        fitting &= ~np.isin(a, roles) & ~np.isin(b, roles)
         if not self.judge.exact:
-            fitting &= self.triples.communality(v, a, b) > share
+            sides = self.triples.members[self._sides]
+            together = ((sides == a[:, None, None]).any(axis=2) & (sides == b[:, None, None]).any(axis=2)).any(axis=1)
+            fitting &= together & (self.triples.communality(v, a, b) > share)
         return any(not self._is_separator(v, p, q) for p, q in zip(a[fitting], b[fitting]))
 
     @staticmethod

@@ -72,7 +72,7 @@ def observed_separator(
 def _judge(data: Any, names: Iterable[str], distribution_free: bool = False) -> SampleJudge:
     from symid.formats.data import read_sample
 
-    return SampleJudge(read_sample(data, columns=names), distribution_free=distribution_free)
+    return SampleJudge(read_sample(data, columns=list(names)), distribution_free=distribution_free)
 
 
 def _test(judge: SampleJudge, minors: Sequence[Minor]) -> ChiSquare:

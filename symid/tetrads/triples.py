@@ -1,6 +1,6 @@
 """The predicate T on all sets of four, tabulated by sets of three. Three variables stand for their separator."""
 
-from collections.abc import Iterable
+from itertools import combinations
 from math import comb
 
 import numpy as np
@@ -16,7 +16,7 @@ _CHUNK = 20_000
 class Triples:
     """Row t of each table is about the variables `members[t]`, the most reliable first.
 
-    `index[a, b, c]` is their row, and `failure[t, k]` is the judge's answer for them with k.
+    `index[a, b, c]` is their row, and `failure[t, k]` is the judge's worst answer for their tetrads with k.
     `vanish[t, k]` says that their tetrads with k may be zero (true for a member), and
     `holds[t, k]` that the covariances are also not zero, which is T. `ranked` lists the rows for which T holds with
     some k: those with the fewest failures first, and then the most strongly correlated.
@@ -51,7 +51,11 @@ class Triples:
                 rows = slice(start, min(start + _CHUNK, comb(last, 3)))
                 a, b, c = first[rows], second[rows], third[rows]
                 d = np.full_like(a, last)
-                failure[rows, last] = result = self.judge.failure(a, b, c, d)
+                result = self.judge.failure(a, d, b, c)
+                for four in ((b, d, a, c), (c, d, a, b)):
+                    at = np.flatnonzero(result < 2)
+                    result[at] = np.maximum(result[at], self.judge.failure(*(v[at] for v in four)))
+                failure[rows, last] = result
                 for p, q, other in ((a, b, c), (a, c, b), (b, c, a)):
                     failure[self.index[p, q, d], other] = result
         return failure
@@ -72,10 +76,26 @@ class Triples:
         r = self.judge.r
         return r[v, a] * r[v, b] / r[a, b]
 
-    def excusing(self, pairs: Iterable[tuple[int, int]]) -> np.ndarray:
-        """`failure`, but 0 for every set of four that holds one of the pairs."""
+    def apart(self, rows: np.ndarray, seed: np.ndarray) -> np.ndarray:
+        """Which triples share no member with `seed`, and measure their own separator better than they do its.
+
+        In a small sample, leftover measures of different latents can otherwise pass for a latent of their own.
+        """
+        members = self.members[rows]
+        keep = ~np.isin(members, seed).any(axis=1)
+        for v, a, b in (np.roll(members, shift, axis=1).T for shift in range(3)):
+            keep &= self.communality(v, a, b) > np.min(
+                [self.communality(v, *two) for two in combinations(seed, 2)], axis=0
+            )
+        return keep
+
+    def excusing(self, paired: np.ndarray) -> np.ndarray:
+        """`failure`, without the tetrads that hold the covariance of a pair with correlated errors."""
         failure = self.failure.copy()
-        for a, b in pairs:
-            has_a, has_b = ((self.members == v).any(axis=1) for v in (a, b))
-            failure[has_a, b] = failure[has_b, a] = failure[has_a & has_b] = 0
+        for pair in np.argwhere(np.triu(paired)):
+            others = np.setdiff1d(np.arange(self.size), pair)
+            a, b, x, y = np.broadcast_arrays(*pair, *others[np.array(np.triu_indices(len(others), 1))])
+            left = self.judge.failure(a, b, x, y) * ~(paired[a, x] | paired[a, y] | paired[b, x] | paired[b, y])
+            for *three, fourth in ((a, b, x, y), (a, b, y, x), (a, x, y, b), (b, x, y, a)):
+                failure[self.index[tuple(three)], fourth] = left
         return failure
