@@ -1,7 +1,6 @@
 """What is wrong with a set of estimates: denominators near zero, and covariances that no distribution has."""
 
 from collections.abc import Iterator, Mapping
-from itertools import combinations
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from symid.model.graph import members, reach
 
 CRITICAL = NormalDist().inv_cdf(0.975)
 _BLOW_UP = 3
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 _NAMED_VARIABLES = 8
 
 
@@ -29,7 +28,7 @@ class Problem(NamedTuple):
 
 def weak_denominators(
     model: Model, evaluation: Evaluation, outputs: Mapping[str, int], moments: Moments
-) -> Iterator[Problem]:
+) -> Iterator[tuple[str, set[str]]]:
     """The determinants that a Wald test at 5% cannot tell from zero, each with the outputs that feel it.
 
     A program may divide by what later cancels. So the moments are moved towards the zero, and an output counts if it
@@ -51,17 +50,16 @@ def weak_denominators(
                 change = moments.likeliest_change(gradient) * (-step / z)
                 for name, value in zip(names, evaluation.moved([finite[name] for name in names], change)):
                     before = results[finite[name]].value
-                    if not abs(value - before) <= _BLOW_UP * step * errors[name] + _ROUNDING * abs(before):
+                    if not abs(value - before) <= _BLOW_UP * step * errors[name] + ROUNDING * abs(before):
                         hit.add(name)
         if hit:
             errors = {name: error for name, error in errors.items() if name not in hit}
-            message = f"The data cannot tell a denominator from zero ({_describe(model, gradient)}, z = {z:.2f})"
-            yield Problem("denominator", message, tuple(name for name in suspects if name in hit))
+            yield f"The data cannot tell a denominator from zero ({_describe(model, gradient)}, z = {z:.2f})", hit
 
 
 def _describe(model: Model, gradient: Gradient) -> str:
     largest = max(map(abs, gradient.values()))
-    pairs = [pair for pair, slope in gradient.items() if abs(slope) > _ROUNDING * largest]
+    pairs = [pair for pair, slope in gradient.items() if abs(slope) > ROUNDING * largest]
     if len(pairs) == 1:
         return Notation(model).symbol(*pairs[0]).text
     constants = {group.constant for group in model.groups}
@@ -88,7 +86,7 @@ def inadmissible(model: Model, values: Mapping[str, float]) -> Iterator[Problem]
         if block[sd == 0].any():
             return True
         sd[sd == 0] = 1
-        return bool(np.linalg.eigvalsh(block / np.outer(sd, sd))[0] < -_ROUNDING)
+        return bool(np.linalg.eigvalsh(block / np.outer(sd, sd))[0] < -ROUNDING)
 
     variances = [covariance.get((v, v), 0.0) for v in range(graph.size)]
     if negative := tuple(graph.errors[v][v].name for v, variance in enumerate(variances) if variance < 0):
@@ -102,7 +100,8 @@ def inadmissible(model: Model, values: Mapping[str, float]) -> Iterator[Problem]
         for v in members(component):
             if not any(np.isnan(covariance.get((v, w), 0.0)) for w in known):
                 known.append(v)
-        pairs = [[v, w] for v, w in combinations(members(component), 2) if np.isfinite(covariance.get((v, w), np.nan))]
+        pairs = [[v, w] for v in members(component) for w in members(graph.siblings[v] & component) if v < w]
+        pairs = [[v, w] for v, w in pairs if not np.isnan(covariance[v, w])]
         for nodes in list(filter(is_indefinite, pairs)) or filter(is_indefinite, [known] * (len(known) > 2)):
             names = ", ".join(graph.names[v] for v in nodes)
             message = f"The solution is not admissible: the error covariance matrix of {names} is not positive definite"

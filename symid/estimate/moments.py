@@ -52,8 +52,9 @@ class Moments:
 
     def standard_error(self, gradient: Gradient, as_given: bool = False) -> float:
         """Of a function with this gradient. With `as_given`, a correlation matrix varies as correlations do."""
-        variance = 0.0
-        for (sample, _, correlation, scores), used, slopes, mean_slopes in self._split(gradient):
+        variance, unit = 0.0, max(map(abs, gradient.values()), default=0.0) or 1.0  # squares could overflow
+        scaled = {pair: slope / unit for pair, slope in gradient.items()}
+        for (sample, _, correlation, scores), used, slopes, mean_slopes in self._split(scaled):
             r = correlation[np.ix_(used, used)]
             if as_given and sample.is_correlation:
                 slopes = slopes - np.diag((slopes * r).sum(axis=1))
@@ -63,7 +64,7 @@ class Moments:
             else:
                 z = scores[:, used]
                 variance += (((z @ slopes) * z).sum(axis=1) + z @ mean_slopes).var() / sample.n
-        return float(np.sqrt(max(variance, 0)))
+        return unit * float(np.sqrt(max(variance, 0)))
 
     def likeliest_change(self, gradient: Gradient) -> np.ndarray:
         """Of the changes in `matrix` that raise a function by 1, to first order, the likeliest for normal data."""
@@ -112,8 +113,9 @@ def read_samples(model: Model, data: Any, n: Any, group: str | None, decimal: st
     if len(sizes) != len(groups):
         raise UsageError(f"give one sample size for each group; the model has {len(groups)}")
     sources = {str(name): item for name, item in zip(data, zip(data.values(), sizes))}
+    prefix = "" if group is None else f"{group} = "
     return {
-        name: read_sample(sources[name][0], n=sources[name][1], columns=names, decimal=decimal)
+        prefix + name: read_sample(sources[name][0], n=sources[name][1], columns=names, decimal=decimal)
         for name, names in zip(_matched(groups, list(sources)), columns)
     }
 

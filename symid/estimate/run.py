@@ -15,7 +15,7 @@ from symid.decide.targets import resolve_targets
 from symid.display.report import remark
 from symid.errors import UsageError
 from symid.estimate.balls import Evaluation, Value
-from symid.estimate.checks import CRITICAL, Problem, inadmissible, weak_denominators
+from symid.estimate.checks import CRITICAL, ROUNDING, Problem, inadmissible, weak_denominators
 from symid.estimate.moments import Moments, read_samples
 from symid.estimate.result import Estimate, Estimates
 from symid.estimate.symmetry import Dimension, Symmetry
@@ -103,9 +103,9 @@ class Estimator:
         return self._symmetry.dimension(expression)
 
     def run(self, moments: Moments, shown: Iterable[str]) -> Estimates:
-        values, problems = self._evaluate(moments)
+        values, weak = self._evaluate(moments)
         estimates = {name: self._estimate(verdict, values, moments) for name, verdict in self.report.items()}
-        problems = [problem._replace(parameters=self._with_dependants(problem.parameters)) for problem in problems]
+        problems = [Problem("denominator", message, self._with_dependants(names)) for message, names in weak.items()]
         problems += self._problems(values, estimates, moments)
         flags: dict[str, dict[str, None]] = defaultdict(dict)
         for problem in problems:
@@ -118,26 +118,28 @@ class Estimator:
         sizes, freedom = tuple(s.n for s in moments.samples.values()), moments.count - self.report.dimension
         return Estimates(self.report, chosen, sizes, freedom, tuple(problems), tuple(self._notes(moments, freedom)))
 
-    def _evaluate(self, moments: Moments) -> tuple[dict[str, Value], list[Problem]]:
-        """Each formula, in units that the data set.
+    def _evaluate(self, moments: Moments) -> tuple[dict[str, Value], dict[str, list[str]]]:
+        """Each formula's value, and the targets that each weak denominator affects.
 
-        Off the model, a formula that holds an arbitrary constant would depend on the units that the data came in.
+        Formulas are evaluated in units that the data set: off the model, one that holds an arbitrary constant would
+        depend on the units that the data came in.
         """
         batches: dict[Any, dict[str, int]] = defaultdict(dict)
         for name, (formula, dimension) in self._formulas.items():
             assert formula
             conditions = () if self._symmetry.keeps(dimension) else dimension.conditions
             batches[formula.program, conditions][name] = formula.register
-        values, problems = {}, []
+        values, weak = {}, defaultdict[str, list[str]](list)
         for (program, conditions), outputs in batches.items():
             logs = self._symmetry.log_scales(moments.sd, conditions)
             evaluation = Evaluation(program, list(outputs.values()), moments, np.exp(logs))
-            problems += weak_denominators(self._model, evaluation, outputs, moments)
+            for message, names in weak_denominators(self._model, evaluation, outputs, moments):
+                weak[message] += names
             for name, register in outputs.items():
                 unit = float(np.exp(sum(logs[v] * power for v, power in self._formulas[name][1].powers)))
                 value, gradient = evaluation.results[register]
                 values[name] = Value(value * unit, {pair: slope * unit for pair, slope in gradient.items()})
-        return values, problems
+        return values, weak
 
     def _roots(self, name: str) -> list[str]:
         """The targets whose square roots this one needs."""
@@ -183,14 +185,19 @@ class Estimator:
             if 0 <= 2 * square < CRITICAL * moments.standard_error(gradient):
                 message = f"The data cannot tell {self._spell(name)} from zero, and its square root is taken"
                 yield Problem("denominator", message, self._with_dependants([name]))
-        numbers = {name: e.estimate for name, e in estimates.items() if e.estimate is not None and not e.magnitude_only}
+        # A variance that is zero must not turn negative through the rounding of the data.
+        numbers = {
+            name: e.estimate * (abs(e.estimate) > ROUNDING * (e.se or 0))
+            for name, e in estimates.items()
+            if e.estimate is not None and not e.magnitude_only
+        }
         yield from inadmissible(self._model, numbers)
 
     def _notes(self, moments: Moments, freedom: int) -> Iterator[str]:
         samples = moments.samples
         if len(samples) > 1:
             for number, (group, (name, sample)) in enumerate(zip(self._model.groups, samples.items()), 1):
-                own = f" ({group.name})" * (group.name not in (str(number), name))
+                own = f" ({group.name})" * (group.name != str(number))
                 yield f"Group {number}{own} is {name}, with {sample.n:,} cases."
                 yield from (f"Group {number}: {note}" for note in sample.notes)
         else:
@@ -207,6 +214,6 @@ class Estimator:
                 "and its fit is not tested."
             )
         if any(anchors != [name] for name, anchors in self._anchors.items()):
-            yield "The data leave the signs of latents open; all signs agree with those that are positive by convention."
+            yield "A latent's sign is arbitrary; all signs are relative to those that are positive by convention."
         if self.report.timed_out:
             yield "Time ran out; a longer timeout may give more numbers."

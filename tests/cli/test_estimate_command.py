@@ -1,0 +1,36 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+DATA = EXAMPLES / "instrument_data.csv"
+
+
+def test_json_has_the_instrumental_variable_estimate(cli):
+    run, data = cli("estimate", EXAMPLES / "instrument.dag", DATA, "--json"), pd.read_csv(DATA)
+    document = json.loads(run.out)
+    assert run.code == 0 and document["n"] == [400] and document["admissible"]
+    assert document["parameters"]["x -> y"]["estimate"] == pytest.approx(data.z.cov(data.y) / data.z.cov(data.x))
+
+
+def test_text_speaks_lavaan_and_shows_only_the_targets(cli):
+    out = cli("estimate", "-", DATA, "--target", "y ~ x", stdin="y ~ x; y ~~ x").out
+    assert out.splitlines()[1].split()[:5] == ["y", "~", "x", "unidentifiable", "trades"] and not out.splitlines()[2]
+
+
+def test_a_matrix_for_each_group(cli, tmp_path):
+    for name, covariance in (("mz", 1.6), ("dz", 1.0)):
+        (tmp_path / name).write_text(f",t1,t2\nt1,2,{covariance}\nt2,{covariance},2\n")
+    run = cli("estimate", EXAMPLES / "twins.lav", tmp_path / "mz", tmp_path / "dz", "-n", 90, "-n", 90, "--json")
+    assert json.loads(run.out)["parameters"]["heritability"]["estimate"] == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [(["-", "-"], "only one"), (["-", DATA, DATA], "several DATA"), (["-", DATA, "--group", "sex"], "no column 'sex'")],
+)
+def test_bad_input_exits_with_2(cli, arguments, words):
+    run = cli("estimate", *arguments, stdin="x -> y")
+    assert run.code == 2 and words in run.err
