@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from symid.algebra import singular
+from symid.algebra.quantities import evaluate, quantity_values
 from symid.algebra.steps import Known
 from symid.deadline import NEVER, Deadline
 from symid.decide.attempt import Attempt, Finding
@@ -12,7 +13,7 @@ from symid.decide.confirm import confirm
 from symid.decide.linear import ZEROS, Level
 from symid.decide.pruning import Slice, prune
 from symid.decide.rank import Rank
-from symid.decide.ratios import Ratio, expand
+from symid.decide.ratios import ZERO, Ratio, expand
 from symid.decide.sampler import Sampler
 from symid.decide.targets import Target
 from symid.decide.working import Working
@@ -64,9 +65,13 @@ class Algebraic:
         self.targets, self.levels, self.deadline = targets, levels, deadline
         self._slice = Slice((), (), frozenset())
         self._ratios: dict[str, Ratio] = {}
+        first = self.sampler.first
+        values = quantity_values(first)
         for name, target in targets.items():
             with suppress(TooLarge):
-                self._ratios[name] = expand(self.proved.model, target, deadline)
+                # Zero is its own negative, so the rule that an odd function has two signs must not see it.
+                is_zero = target.function and not evaluate(target.function, first.field, values)
+                self._ratios[name] = ZERO if is_zero else expand(self.proved.model, target, deadline)
 
     def _open(self) -> list[str]:
         """The targets with no verdict, or with one that lacks its formula."""

@@ -23,6 +23,9 @@ class Ratio(NamedTuple):
     squared: bool = False
 
 
+ZERO = Ratio([], [(1, ())])
+
+
 def terms_of(coefficient: Coefficient) -> Terms:
     constant: Terms = [(coefficient.constant, ())] if coefficient.constant else []
     return [*constant, *((weight, (name,)) for name, weight in coefficient.terms)]

@@ -61,6 +61,20 @@ def test_textbook_cases_look_like_the_textbook(text, name, formula):
     assert str(verdict(text, name).formula) == formula
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("f =~ a + b + c", "indirect(f, a)"),
+        ("f =~ a + b + c; d ~ a", "total(f, d) - (f -> a) * (a -> d)"),
+        ("f =~ a + b + c; x ~ f; y ~ k*x; w ~ k*x; z ~ 1*w + -1*y", "total(f, z)"),
+    ],
+)
+def test_a_function_that_is_zero_has_no_second_sign(text, name):
+    report = symid.identify(model := symid.parse(text, std_lv=True), [name])
+    assert (report[name].status, str(report[name].formula)) == ("rational", "0")
+    assert symid.check(report.certificate(), model).complete
+
+
 def test_an_unidentifiable_parameter_names_only_those_it_trades_off_with():
     report = symid.identify(symid.parse("x -> y; x <-> y; a -> b; a <-> b"))
     assert set(report["x -> y"].trades_off) == {"x <-> y", "y <-> y"}
