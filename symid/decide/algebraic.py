@@ -56,6 +56,8 @@ class Algebraic:
         self._prepare(targets, levels, deadline)
         self._slice, searching = prune(self.proved.model, rank, self.sampler, deadline), deadline.share(_SEARCH_SHARE)
         for attempt in range(_TRIES):
+            if attempt == _TRIES - 1:  # a target may divide by a path that was set to zero
+                self._slice = Slice.whole(rank)
             with suppress(ArithmeticError):
                 with suppress(TooLarge):
                     self._search(self._attempt(self._open(), searching, generic=attempt > 0), rank)

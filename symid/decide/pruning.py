@@ -24,10 +24,15 @@ class Slice(NamedTuple):
     basis: tuple[str, ...]
     moving: frozenset[str]
 
+    @classmethod
+    def whole(cls, rank: Rank) -> "Slice":
+        """With no path set to zero."""
+        return cls((), rank.basis, frozenset(rank.groups))
+
 
 def prune(model: Model, rank: Rank, sampler: Sampler, deadline: Deadline) -> Slice:
     graph, first = model.graph, sampler.first
-    best = Slice((), rank.basis, frozenset(rank.groups))
+    best = Slice.whole(rank)
     own = {edge.coefficient.parameter: edge for edge in model.paths if graph.is_own(edge)}
     trials = _MAX_TRIAL_ENTRIES // len(graph.uses) ** 2 if rank.basis else 0
     for name in reversed(column_order(model, ()) if trials else []):

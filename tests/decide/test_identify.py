@@ -75,6 +75,11 @@ def test_a_function_that_is_zero_has_no_second_sign(text, name):
     assert symid.check(report.certificate(), model).complete
 
 
+def test_a_target_may_divide_by_an_unidentifiable_path():
+    report = symid.identify(symid.parse("x -> y; x <-> y"), ["total(x, y) / (x -> y)", "x <-> y + x -> y * x <-> x"])
+    assert [str(found.formula) for found in report.values()] == ["1", "cov(x,y)"]
+
+
 def test_an_unidentifiable_parameter_names_only_those_it_trades_off_with():
     report = symid.identify(symid.parse("x -> y; x <-> y; a -> b; a <-> b"))
     assert set(report["x -> y"].trades_off) == {"x <-> y", "y <-> y"}
