@@ -9,7 +9,7 @@ import typer
 
 from symid.certificates import certificate_text, check, read_certificate
 from symid.cli.common import JsonOption, ModelSource, emit, emit_json, progress, reads_model, write_file
-from symid.errors import CertificateError, SymidError, UsageError
+from symid.errors import CertificateError, OutOfTime, SymidError, UsageError
 
 _EXIT_CODES = {"ok": 0, "failed": 1, "error": 2, "open": 3}
 
@@ -40,6 +40,10 @@ def command(
         if as_json:
             emit_json({"accepted": False, "reason": str(error)})
         raise CertificateError(f"rejected: {error}") from None
+    except OutOfTime as error:
+        if as_json:
+            emit_json({"accepted": None, "reason": str(error)})
+        raise
     emit_json(checked.to_json()) if as_json else emit(checked)
     raise typer.Exit(0 if checked.complete else 3)
 

@@ -27,6 +27,11 @@ def test_rejected(cli, path):
     assert run.code == 1 and json.loads(run.out)["accepted"] is False and "different model" in run.err
 
 
+def test_out_of_time_is_a_document_too(cli, path):
+    run = cli("check", "-", path, "--json", "--timeout", 0, stdin=MODEL)
+    assert run.code == 3 and json.loads(run.out)["accepted"] is None
+
+
 def test_incomplete(cli, path):
     cycle = "a -> b -> c -> a"
     path.write_text(certificate_text(symid.identify(symid.parse(cycle)).certificate(timeout=0)))
