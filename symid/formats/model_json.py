@@ -1,5 +1,6 @@
 """A model as versioned JSON, with nothing lost. docs/formats.md describes the fields."""
 
+import json
 from typing import Any, Literal
 
 import msgspec
@@ -123,9 +124,20 @@ def _decoded(text: str, shape: type) -> Any:
     except msgspec.ValidationError as error:
         raise ParseError(f"this JSON is not a model: {str(error)[:200]}") from None
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise ParseError(str(error)) from None
+        raise _located(text, error) from None
     except RecursionError:
         raise ParseError("this JSON nests too deeply to be a model") from None
+
+
+def _located(text: str, error: Exception) -> ParseError:
+    """msgspec gives a byte offset at best; the standard library's parser gives a line and column."""
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as fault:
+        return ParseError(f"this JSON is malformed or cut short ({fault.msg})", fault.lineno, fault.colno)
+    except (ValueError, RecursionError):
+        pass
+    return ParseError(str(error))
 
 
 def _without_error(model: Model) -> tuple[str, ...]:

@@ -118,3 +118,9 @@ def test_json_keeps_an_absent_variance():
 def test_bad_json(change, message):
     with pytest.raises(SymidError, match=message):
         symid.parse(json.dumps(json.loads(STORED.read_text()) | change))
+
+
+@pytest.mark.parametrize(("end", "column"), [('"é", x]}', 19), ('"é"', 17)])
+def test_malformed_json_names_its_line_and_column(end, column):
+    with pytest.raises(symid.ParseError, match=f"line 2, column {column}: this JSON is malformed"):
+        symid.parse('{"format": "symid-model", "version": 1,\n"observed": [' + end)
