@@ -14,10 +14,9 @@ from symid.decide.linear import Candidate, Level, LinearSearch, all_levels
 from symid.decide.sampler import Sampler
 from symid.decide.signals import Signal, Signals
 from symid.decide.working import Working
-from symid.errors import OutOfTime
 from symid.model import Model
 
-MOST_CONSTRAINTS = 100
+_MOST_CONSTRAINTS = 100
 _LONGEST_PROGRAM = 80
 _LONGEST_TEXT = 2_000
 _FEW_NODES = 12
@@ -42,7 +41,7 @@ class ConstraintSearch:
         self._sample = {model.node(v): g.name for g in model.groups for v in (*g.columns, g.constant) if v}
         """Each observed node's group. Covariances between groups are not data."""
         self._mentioned: set[int] = set()
-        self._most, self._deadline = min(most, MOST_CONSTRAINTS), deadline
+        self._most, self._deadline = min(most, _MOST_CONSTRAINTS), deadline
 
     def run(self) -> None:
         graph = self._model.graph
@@ -51,8 +50,7 @@ class ConstraintSearch:
             for variable in self._signals.plain:
                 self._spare_rows(variable, [])
             self._residuals()
-            with suppress(OutOfTime):
-                LinearSearch(self._signals, self._deadline.share(0.8), True).run(levels, self._open_nodes, self._accept)
+            LinearSearch(self._signals, self._deadline, True).run(levels, self._open_nodes, self._accept)
             self._residuals()
 
     def _open_nodes(self) -> list[int]:

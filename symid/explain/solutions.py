@@ -23,7 +23,7 @@ from symid.explain.causes import Rescaling
 from symid.explain.witness import Values, flaws, residual, sample_points
 from symid.model import Model
 
-_POINTS = 4
+_POINTS = 8
 _MAX_BITS = 60_000
 _SPARE_BITS = 256
 
@@ -75,7 +75,7 @@ def find_solutions(
     flipped = set().union(*(flip.parameters for flip in flips))
     held = [*basis, *(name for name, degree in degrees.items() if degree == 1 or (degree == 2 and name in pivots))]
     unknown, found = [name for name in model.parameters if name not in held], None
-    for _, sample in zip(range(_POINTS), sample_points(model, rng, deadline, steps=100)):
+    for _, sample in zip(range(_POINTS), sample_points(model, rng, deadline)):
         with suppress(ArithmeticError):
             roots = _roots(*_lift(model, sample, unknown, rng, deadline))
             points: list[dict[str, Any]] = [{**sample, **dict(zip(unknown, root))} for root in roots]

@@ -58,8 +58,8 @@ def residual(model: Model, first: Values, second: Values) -> Fraction:
     return fraction(max(map(abs, (a - b).entries())))
 
 
-def sample_points(model: Model, rng: Random, deadline: Deadline, steps: int = 10) -> Iterator[dict[str, Fraction]]:
-    """Admissible values in multiples of 1/steps. Covariances, and then everything, shrink until they are so."""
+def sample_points(model: Model, rng: Random, deadline: Deadline) -> Iterator[dict[str, Fraction]]:
+    """Admissible values in tenths. Covariances, and then everything, shrink until they are so."""
     variances = {name for edge in model.edges if edge.is_variance for name, _ in edge.coefficient.terms}
     covariances = {name for edge in model.covariances for name, _ in edge.coefficient.terms} - variances
     failures = 0
@@ -68,7 +68,7 @@ def sample_points(model: Model, rng: Random, deadline: Deadline, steps: int = 10
         values = {}
         for name in model.parameters:
             low, high = (10, 20) if name in variances else (1, 4) if name in covariances else (3, 9)
-            values[name] = Fraction(rng.randint(low * steps // 10, high * steps // 10), steps)
+            values[name] = Fraction(rng.randint(low, high), 10)
             if name in covariances:
                 values[name] /= 2 ** min(failures // 2, 8)
             elif failures > _DRAWS // 2:
@@ -136,5 +136,6 @@ def _by_least_squares(model: Model, start: Values, unknown: list[str], sigma: An
         return (numpy.array(Point(model, field, values | dict(zip(unknown, numbers))).sigma) - wanted)[upper]
 
     guess = [values[name] for name in unknown]
-    fit = least_squares(misfit, guess, xtol=1e-15, ftol=1e-15, gtol=None, max_nfev=_EVALUATIONS)
+    with numpy.errstate(all="ignore"):  # a step that fails shows in the residual
+        fit = least_squares(misfit, guess, xtol=1e-15, ftol=1e-15, gtol=None, max_nfev=_EVALUATIONS)
     return dict(zip(unknown, fit.x.tolist()))
