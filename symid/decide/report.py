@@ -31,6 +31,8 @@ class Verdict:
     """For `unidentifiable`: the edges that move together while Sigma stays put."""
     error_exponent: int | None = field(default=None, repr=False)
     """For `probable`: the verdict is wrong with probability at most 2^-error_exponent."""
+    model: Model | None = field(default=None, repr=False, compare=False)
+    """The verdict prints in this model's notation."""
 
     @property
     def trades_off(self) -> tuple[str, ...]:

@@ -22,14 +22,16 @@ def collect_verdicts(
             methods = [prover.methods[parameter] for parameter, _ in coefficient.terms]
             method = Method.LINEAR if Method.LINEAR in methods else Method.LFHTC if methods else Method.FIXED
             formula = Formula(model, program, known.register(coefficient))
-            verdicts[name] = Verdict(name, Status.RATIONAL, Evidence.PROVED, method, 1, formula)
+            verdicts[name] = Verdict(name, Status.RATIONAL, Evidence.PROVED, method, 1, formula, model=model)
         elif name in settled:
             (status, degree, method, register), exponent = settled[name]
             evidence = Evidence.SAMPLED if exponent is None else Evidence.PROBABLE
             found = None if register is None else Formula(model, program, register)
             if found and coefficient and status is Status.RATIONAL:
                 program.names.setdefault(found.register, name)
-            verdicts[name] = Verdict(name, status, evidence, method, degree, found, error_exponent=exponent)
+            verdicts[name] = Verdict(
+                name, status, evidence, method, degree, found, error_exponent=exponent, model=model
+            )
         else:
             assert rank is not None
             evidence = Evidence.PROVED if rank.error_exponent is None else Evidence.PROBABLE
@@ -40,5 +42,6 @@ def collect_verdicts(
                     tied = frozenset().union(*groups)
                     edges[groups] = tuple(e.name for e in model.edges if any(p in tied for p, _ in e.coefficient.terms))
                 status, group = Status.UNIDENTIFIABLE, edges[groups]
-            verdicts[name] = Verdict(name, status, evidence, Method.JACOBIAN, None, None, group, rank.error_exponent)
+            exponent = rank.error_exponent
+            verdicts[name] = Verdict(name, status, evidence, Method.JACOBIAN, None, None, group, exponent, model)
     return verdicts

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from symid.algebra.notation import Notation
 from symid.decide.report import Report, Verdict
 from symid.display.formulas import ESCAPES, Form, FormulaSheet, Section
 from symid.display.style import STATUS_STYLES
@@ -167,7 +168,7 @@ def summary(report: Report) -> str:
     return f"{total}: {shares}"
 
 
-def remark(verdict: Verdict, spell: Callable[[str], str] = str) -> str:
+def remark(verdict: Verdict, spell: Callable[[str], str]) -> str:
     """What stands in place of a formula."""
     match verdict.status:
         case Status.UNIDENTIFIABLE if verdict.group == (verdict.name,):
@@ -183,12 +184,13 @@ def remark(verdict: Verdict, spell: Callable[[str], str] = str) -> str:
 
 
 def verdict_text(verdict: Verdict) -> str:
+    spell = Notation(verdict.model).spelling if verdict.model else str
     detail = (
-        remark(verdict)
+        remark(verdict, spell)
         if verdict.formula is None
         else f"{'square = ' * (verdict.status is Status.SIGN)}{verdict.formula}"
     )
-    return f"{verdict.name} is {verdict.status} ({verdict.method}, {verdict.evidence}): {detail}"
+    return f"{spell(verdict.name)} is {verdict.status} ({verdict.method}, {verdict.evidence}): {detail}"
 
 
 def _count(number: int, noun: str) -> str:

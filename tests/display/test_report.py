@@ -119,3 +119,8 @@ def test_latex_compiles(document, tmp_path):
     (tmp_path / "a.tex").write_text(document(), encoding="utf-8")
     run = subprocess.run(["pdflatex", "-interaction=nonstopmode", "a.tex"], cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, run.stdout[-2000:]
+
+
+def test_a_verdict_prints_in_lavaans_notation():
+    verdict = symid.identify(symid.parse("f =~ a + b"))["f -> b"]
+    assert str(verdict).startswith("f =~ b is unidentifiable") and str(verdict).endswith("a ~~ a, b ~~ b, f ~~ f")
