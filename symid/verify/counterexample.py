@@ -61,11 +61,16 @@ def _draws(scope: Scope) -> Iterator[Numbers]:
     """All ones first, then integers from a range that widens, since a polynomial can vanish on any small grid."""
     model, rng = scope.model, Random(0)
     variances = {name for edge in model.edges if edge.is_variance for name, _ in edge.coefficient.terms}
+    # A loop that the claim does not read may still have no solution when its paths are all 1.
+    loops = [
+        model.graph.incoming[v][p] for b in model.graph.blocks for v in b for p in model.graph.incoming[v] if p in b
+    ]
+    varied = dict.fromkeys([*scope.parameters, *(name for edge in loops for name, _ in edge.coefficient.terms)])
     size = sum(a == b for a, b in scope.entries)
     for draw in range(_DRAWS):
         largest = 1 + (draw + 2) // 3 if draw < _DRAWS // 2 else draw * draw
         numbers: Numbers = dict.fromkeys(model.parameters, Fraction(1))
-        for name in scope.parameters:
+        for name in varied:
             negative = draw > 6 and name not in variances and rng.random() < 0.5
             numbers[name] = Fraction(rng.randint(1, largest) * (-1 if negative else 1))
         for a, b in scope.entries:  # diagonally dominant

@@ -138,6 +138,11 @@ def test_counterexamples_are_small_and_admissible(text):
     assert all(abs(value.numerator) <= 200 and value.denominator <= 16 for value in example.parameters.values())
 
 
+def test_a_counterexample_beside_a_loop_that_the_claim_does_not_read():
+    example = verify(symid.parse("z -> x -> a -> b -> a"), "z -> x = cov(z,x)").counterexample
+    assert example.admissible and example.parameters["a -> b"] * example.parameters["b -> a"] != 1
+
+
 def test_a_claim_that_holds_on_a_small_grid_is_still_refuted():
     claim = "0 = " + "*".join(f"(x -> y - {k})" for k in range(-30, 31))
     assert abs(verify(INSTRUMENT, claim).counterexample.parameters["x -> y"]) > 30
