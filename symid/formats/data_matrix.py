@@ -95,7 +95,7 @@ def symmetric(matrix: np.ndarray, names: Sequence[str]) -> np.ndarray:
             f"the matrix is not symmetric: it has {full[i, j]:g} for {names[i]!r} and {names[j]!r}, but {full[j, i]:g} "
             "the other way round; to give one triangle, leave the other's cells empty"
         )
-    return (full + full.T) / 2
+    return full / 2 + full.T / 2
 
 
 def check_positive_definite(matrix: np.ndarray, names: Sequence[str]) -> None:
@@ -106,7 +106,9 @@ def check_positive_definite(matrix: np.ndarray, names: Sequence[str]) -> None:
     for i in np.flatnonzero(~(variances > 0) | np.isinf(variances))[:1]:
         raise DataError(f"the covariance matrix is not positive definite: {names[i]!r} has variance {variances[i]:g}")
     scale = np.sqrt(variances)
-    _, failed = dpotrf(matrix / np.outer(scale, scale) - 1e-12 * np.eye(len(names)))
+    with np.errstate(over="ignore"):
+        correlation = np.clip(matrix / scale / scale[:, None], -2, 2)
+    _, failed = dpotrf(correlation - 1e-12 * np.eye(len(names)))
     if failed:
         raise DataError(
             f"the covariance matrix is not positive definite: {names[failed - 1]!r} is a linear combination of the "

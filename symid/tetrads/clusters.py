@@ -66,7 +66,7 @@ class Clusters:
         if not firm.any():
             self.reasons[variable] = "it is not clearly correlated with any other variable"
         elif not near:
-            self.reasons[variable] = "it is not clearly correlated with the measures of any latent found"
+            self.reasons[variable] = "it is not clearly correlated with both leading measures of any latent"
         for group in near:
             if not (four := self._obstacle(variable, group)):
                 group.append(variable)

@@ -155,7 +155,7 @@ def _judge(source: Any, names: Sequence[str] | None, n: int | None, alpha: float
 
 
 def _has_more_rows_than_columns(source: Any) -> bool:
-    shape = getattr(source, "shape", ())
+    shape: tuple[int, ...] = getattr(source, "shape", ())
     if isinstance(source, list | tuple) and source and isinstance(source[-1], Sequence):
         shape = len(source), len(source[-1])
     return len(shape) == 2 and shape[0] > shape[1]

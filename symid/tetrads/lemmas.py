@@ -189,7 +189,7 @@ class _Dag:
             "at least five variables descend from their separator": below >= 5,
             "under (L), no variable is an ancestor of another": not (latent and related),
         }
-        distinct = self.separators[0] != self.separators[1]
+        distinct = len(set(self.separators)) == 2
         return Conclusions(
             {_UNIQUE: True, "T1 and T2 differ": distinct, **statements, **shared}, self.separators, latent
         )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -151,7 +152,7 @@ def _fit_text(fit: Fit) -> list[list[str]]:
     model += [f"  {h} =~ {' + '.join(measures)}" for h, measures in _measures(fit).items()]
     model += [f"  {a} ~~ {b}" for a, b in fit.layout.correlated]
     model += [f"  {goodness}"] if (goodness := fit.test) else []
-    pairs = [f"  {latent[i]}, {latent[j]}: {_estimate(fit, i, j)}" for i, j in zip(*np.triu_indices(len(latent), 1))]
+    pairs = [f"  {latent[i]}, {latent[j]}: {_estimate(fit, i, j)}" for i, j in combinations(range(len(latent)), 2)]
     return [model, ["Correlations of the latents", *pairs] if pairs else []]
 
 

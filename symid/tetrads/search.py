@@ -72,7 +72,7 @@ class Search:
             perfect = perfect[~pure[perfect].any(axis=1)]
         if self.judge.exact:
             # The observed cause of its fellows is no measure of their separator: it is that separator.
-            for v in np.flatnonzero(pure):
+            for v in np.flatnonzero(pure).tolist():
                 rows = triples.ranked[triples.containing(triples.ranked, v)]
                 pure[v] = not self._is_separator(v, *triples.partners(rows[:1], v)[:, 0])
         return pure, kept | ~pure
@@ -165,7 +165,7 @@ class Search:
         Any measure of such a latent meets Lemma 3's hypothesis, through that latent's link to the other two.
         """
         rows, (a, b) = self._own(v)
-        vanish = self.triples.vanish[np.ix_(rows, roles)]
+        vanish = self.triples.vanish[np.ix_(rows, np.array(roles))]
         # One measure of each side is enough: the others may have errors correlated with those of a or b.
         first, second, impure = ([0, 1], [3, 4], [2, 5]) if len(roles) == 6 else ([0, 1, 2], [3, 4, 5], [6])
         fitting = vanish[:, first].any(axis=1) & vanish[:, second].any(axis=1) & vanish[:, impure].all(axis=1)

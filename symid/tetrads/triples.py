@@ -41,8 +41,8 @@ class Triples:
         for member in (a, b, c):
             self.holds &= judge.linked[member]
         self.failures = self.size - self.vanish.sum(axis=1)
-        order = np.lexsort((-opposite.prod(axis=1), self.failures))
-        self.ranked = order[self.holds.any(axis=1)[order]]
+        best_first = np.lexsort((-opposite.prod(axis=1), self.failures))
+        self.ranked = best_first[self.holds.any(axis=1)[best_first]]
 
     def _test(self, first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
         failure = np.zeros((len(first), self.size), dtype=np.int8)
@@ -60,7 +60,7 @@ class Triples:
                     failure[self.index[p, q, d], other] = result
         return failure
 
-    def vanishes(self, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
+    def vanishes(self, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray | int) -> np.ndarray:
         return self.vanish[self.index[a, b, c], d]
 
     def containing(self, rows: np.ndarray, variable: int) -> np.ndarray:
@@ -82,7 +82,7 @@ class Triples:
         In a small sample, leftover measures of different latents can otherwise pass for a latent of their own.
         """
         members = self.members[rows]
-        keep = ~np.isin(members, seed).any(axis=1)
+        keep: np.ndarray = np.isin(members, seed).sum(axis=1) == 0
         for v, a, b in (np.roll(members, shift, axis=1).T for shift in range(3)):
             keep &= self.communality(v, a, b) > np.min(
                 [self.communality(v, *two) for two in combinations(seed, 2)], axis=0
