@@ -29,7 +29,9 @@ def families(corpus: Path, every: int) -> dict[str, list[str]]:
     return found | {
         "60: one marker freed": [factors(9) + "g =~ NA*a + b + c + d + e + f"],
         "60: every marker freed": [factors(10, "NA*")],
-        "60: path and covariance": [factors(10) + "f1 ~ " + " + ".join(f"f{i}" for i in range(2, 10)) + "\nf1 ~~ f2"],
+        "60: path and covariance": [
+            factors(10) + "f1 ~ " + " + ".join(f"f{i}" for i in (0, *range(2, 10))) + "\nf1 ~~ f2"
+        ],
         "60: correlated bifactor": [factors(10) + f"g =~ {items}"],
     }
 
@@ -61,7 +63,7 @@ def measure(texts: list[str], timeout: float) -> list[object]:
         ("solved", "finite"),
     ]
     times = (f"{value:.3f}" for value in (median(baseline), median(seconds), max(seconds)))
-    return [len(texts), *times, *(f"{counts[part]}/{counts[whole]}" for part, whole in shares), counts["late"]]
+    return [len(texts), *times, *(f"{counts[part]:d}/{counts[whole]}" for part, whole in shares), int(counts["late"])]
 
 
 def main() -> None:

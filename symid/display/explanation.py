@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from math import isclose
 from textwrap import fill, indent
 from typing import Any, NamedTuple
 
@@ -164,8 +165,7 @@ class ExplanationView:
         for number, solution in enumerate(real, 1):
             if solution.flaws:
                 yield f"In {number}, no distribution has the error (co)variances of {listed(solution.flaws)}."
-        gap = max(solution.residual for solution in real)
-        if gap:
+        if gap := max(solution.residual for solution in real):
             yield f"The covariances agree within {gap:.0e}."
 
     def _values(
@@ -173,7 +173,7 @@ class ExplanationView:
     ) -> Iterator[Block]:
         """The values that differ, and then those that all columns share."""
         first = columns[0]
-        same = [name for name in first if all(abs(column[name] - first[name]) < 1e-12 for column in columns)]
+        same = [name for name in first if all(isclose(column[name], first[name]) for column in columns)]
         rows = [[self._name(n), *(_number(column[n]) for column in columns)] for n in first if n not in same]
         rows = rows if len(rows) <= _ROWS else [*rows[:_ROWS], [f"({len(rows) - _ROWS} more)", *[""] * len(columns)]]
         rows += [[name, *(self._function(name, column) for column in columns)] for name in functions]
