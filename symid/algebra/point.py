@@ -29,9 +29,13 @@ class Point:
         """A uniform point, among those where the equations have a solution."""
         for _ in range(3):
             point = cls(model, field, {name: field.number(rng.randrange(field.prime)) for name in model.graph.uses})
-            if all(field.det(point._loop(block)) for block in model.graph.blocks if len(block) > 1):
+            if all(point.is_regular(block) for block in model.graph.blocks if len(block) > 1):
                 return point
         raise ModelError("the fixed coefficients of a feedback loop make I - A singular, so Sigma does not exist")
+
+    def is_regular(self, nodes: Sequence[int]) -> bool:
+        """Whether I - A is invertible on these nodes."""
+        return bool(self.field.det(self._loop(nodes)))
 
     def value(self, coefficient: Coefficient) -> Element:
         if (name := coefficient.parameter) is not None:

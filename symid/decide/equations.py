@@ -76,6 +76,8 @@ class Equations:
         graph = self.graph
         for block in graph.blocks:
             latents = [v for v in block if v >= graph.n_observed]
+            if len(latents) > 1 and not self.tracer.point.is_regular(latents):
+                raise ArithmeticError("these equations need a loop of latents to have a solution by itself")
             for nodes in [block, latents] if 1 < len(latents) < len(block) else [block]:
                 if len(nodes) > 1 and _has_unknown(determinant := self._determinant(nodes)):
                     yield product(self._variable(("loop", *nodes)), determinant) + constant(-1)

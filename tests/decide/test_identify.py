@@ -5,6 +5,9 @@ from fractions import Fraction
 import pytest
 
 import symid
+from symid.deadline import NEVER
+from symid.decide.fibre import fibre_points
+from symid.decide.sampler import Sampler
 
 FIVE_NODE = "h [latent]; h -> {x1 x2 x3 x4 x5}; x1 -> x2 -> x3; x4 -> x5"
 MEDIATION = "m ~ a*x; y ~ b*m + d*x; m ~~ y; indirect := a*b; total := d + a*b"
@@ -117,6 +120,12 @@ def test_bad_arguments_are_named(arguments, error, message):
 def test_a_loop_with_no_covariance_matrix_is_refused():
     with pytest.raises(symid.ModelError, match="singular"):
         symid.identify(symid.Model.from_edges([("a", "b", 2), ("b", "a", 0.5)]))
+
+
+def test_no_fibre_is_counted_where_a_loop_of_latents_is_singular_by_itself():
+    model = symid.parse("f =~ a + b + c; g =~ d + e + h; f ~ 1*g + a; g ~ 1*f")
+    with pytest.raises(ArithmeticError, match="loop of latents"):
+        fibre_points(Sampler(model, 0).first, NEVER)
 
 
 def test_a_missing_singular_is_an_error_only_when_asked_for(monkeypatch):
