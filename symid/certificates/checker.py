@@ -22,6 +22,8 @@ from symid.model.verdicts import Evidence, Status
 _BY_STEPS = Support(Evidence.PROVED, ("linear steps",))
 _BY_FLIP = Support(Evidence.PROVED, ("a sign flip",))
 _BY_SOLUTIONS = Support(Evidence.SAMPLED, ("other solutions at two points",))
+# Expansion is optional, so it must leave time for the tests that are not.
+_EXPANSION_SHARE = 0.75
 
 
 def check(certificate: object, model: Model, *, exact: bool = False, timeout: float | None = 300) -> Checked:
@@ -62,7 +64,8 @@ class _Checker:
         self.targets = {name: read_target(model, name) for name in self.claims}
         self.trials = Trials(model, deadline)
         self.point = self.trials.point(WORD_BITS)
-        self.symbols = symbolic_point(model, deadline) if exact else None
+        self.expansion = deadline.share(_EXPANSION_SHARE)
+        self.symbols = symbolic_point(model, self.expansion) if exact else None
         self.supports: dict[str, list[Support]] = {name: [] for name in self.claims}
         self.finite: dict[str, Support] = {}
         """The parameters that are rational, or have a rational square; the rank test leaves them out."""
@@ -98,7 +101,7 @@ class _Checker:
         if not claimed and not formulas.lemmas:
             return
         tested = Support(Evidence.PROBABLE, ("a formula",), formulas.test(claimed, self.trials))
-        proved = expand_formulas(formulas, claimed, self.symbols, self.deadline) if self.symbols else set()
+        proved = expand_formulas(formulas, claimed, self.symbols, self.expansion) if self.symbols else set()
         for identity in claimed:
             self.supports[identity.name].append(EXPANDED if identity in proved else tested)
         for identity in (*formulas.lemmas.values(), *claimed):

@@ -329,3 +329,17 @@ def test_the_checker_imports_no_search_code():
     assert "symid.certificates.checker" in loaded
     ours = {name for name in names.union(loaded) if name.split(".")[0] == "symid"}
     assert not {name for name in ours - exact if not name.startswith(allowed)}
+
+
+def test_an_expansion_that_takes_too_long_leaves_the_evidence_as_it_was(monkeypatch):
+    model, clock = symid.parse(f"{FACTOR}; x -> y; x <-> y"), [0.0]
+    certificate = symid.identify(model).certificate()
+
+    def endless(field, a, b):
+        clock[0] += field.deadline.remaining
+        field.deadline.check()
+
+    monkeypatch.setattr("symid.deadline.monotonic", lambda: clock[0])
+    monkeypatch.setattr("symid.algebra.symbolic.Symbolic.product", endless)
+    checked = symid.check(certificate, model, exact=True, timeout=8)
+    assert checked["h -> a"].evidence == checked["x -> y"].evidence == "probable"
