@@ -31,6 +31,7 @@ COMMA: ","
 """
 _HINTS = {
     "-": 'an edge is ->, <- or <->, and a name with a hyphen needs double quotes, as in "a-b"',
+    ">": "an edge is ->, <- or <->",
     '"': "the quote is not closed on this line",
     "'": "give the graph alone, without R code around it; names take double quotes",
     "(": "give the graph alone, without R code around it; a name with brackets needs double quotes",
@@ -42,6 +43,7 @@ HEADER = re.compile(
     re.IGNORECASE,
 )
 _NO, _YES = ("false", "f", "0", "no"), ("true", "t", "1", "yes")
+_LAYOUT = ("pos", "bb", "dir")
 
 
 class _Attribute(NamedTuple):
@@ -104,6 +106,8 @@ def parse_dagitty(text: str) -> Model:
     if header and (len(items) > 1 or len(items[0].parts) > 1 or items[0].attributes):
         raise ParseError("the text goes on after the graph's closing brace; a file holds one graph")
     reader.block(items[0].parts[0] if header else items)
+    if ignored := [key for key in reader.ignored if key.lower() not in _LAYOUT]:
+        reader.sketch.notes[f"Attributes that were not used: {', '.join(map(shown, ignored[:10]))}."] = None
     return reader.sketch.model()
 
 
@@ -111,6 +115,7 @@ class _Reader:
     def __init__(self) -> None:
         self.sketch = Sketch()
         self.expanded = 0
+        self.ignored: dict[str, None] = {}
 
     def block(self, items: list[Any]) -> dict[str, None]:
         """Add the items, and return every node that they name."""
@@ -119,6 +124,7 @@ class _Reader:
         comma = next((item for item in items if type(item) is Token), None)
         if comma and any(len(chain.parts) > 1 for chain in chains):
             raise error_at(comma, "a comma beside an edge is ambiguous; end an edge with ; and group names as {a b}")
+        self.ignored |= dict.fromkeys(unquoted(item.key) for item in items if type(item) is _Attribute)
         for chain in chains:
             if not _is_graphviz_defaults(chain):
                 named |= self._chain(chain)
@@ -176,6 +182,8 @@ class _Reader:
             self.sketch.place(node, value)
         elif key.lower() == "eps":
             self._note_simulation_values()
+        else:
+            self.ignored[key] = None
 
     def _edge_attribute(self, key: str, value: str | None) -> None:
         if value is None or mark_named(key):
@@ -184,6 +192,8 @@ class _Reader:
             raise ModelError("Graphviz's dir= is not read; write the edge as <- or <->")
         if key.lower() == "beta":
             self._note_simulation_values()
+        else:
+            self.ignored[key] = None
 
     def _note_simulation_values(self) -> None:
         self.sketch.notes["beta and eps are values for simulation, not constraints: every edge is free."] = None
