@@ -1,5 +1,6 @@
 """The command line: one thin command per public function, each in a module of its name."""
 
+import signal
 import sys
 from importlib import import_module
 
@@ -39,8 +40,12 @@ def build_app(arguments: list[str]) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit: 0 done, 1 refuted or rejected, 2 bad input, 3 out of time."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    # As an exception, a `kill` ends Singular and the workers too, as Ctrl-C does.
+    previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         build_app(arguments)(arguments, prog_name="symid")
     except (SymidError, OSError) as error:
         print(f"symid: {error}", file=sys.stderr)
         sys.exit(1 if isinstance(error, CertificateError) else 3 if isinstance(error, OutOfTime) else 2)
+    finally:
+        signal.signal(signal.SIGTERM, previous)

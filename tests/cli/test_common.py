@@ -1,4 +1,5 @@
 import io
+import signal
 import threading
 
 from symid.cli import common
@@ -25,3 +26,10 @@ def test_long_work_shows_its_latest_message_on_standard_error(monkeypatch):
         say("first")
         say("second")
         assert shown.wait(30)
+
+
+def test_a_kill_unwinds_the_command_so_that_it_ends_its_processes(cli, monkeypatch):
+    before = signal.getsignal(signal.SIGTERM)
+    monkeypatch.setattr(common, "read_stream", lambda *arguments, **options: signal.raise_signal(signal.SIGTERM))
+    assert cli("identify", "-").code == 128 + signal.SIGTERM
+    assert signal.getsignal(signal.SIGTERM) == before
