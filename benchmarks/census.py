@@ -25,7 +25,6 @@ def timed(options: list[str]) -> tuple[float, dict[str, int]]:
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", help="not used: a census makes its own graphs")
     parser.add_argument("--engine", default="embedded")
     parser.add_argument("--quick", action="store_true", help="only the rows with few edges")
     options = parser.parse_args(arguments)

@@ -1,0 +1,29 @@
+"""Run every benchmark, or those named: python -m benchmarks [--quick] [--corpus DIR] [NAME ...]"""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+WITH_CORPUS = ("lfhtc", "identify", "certificates", "formats", "explain")
+WITHOUT_CORPUS = ("scale", "census", "tetrads", "estimate", "commands")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join((*WITH_CORPUS, *WITHOUT_CORPUS)))
+    parser.add_argument("--quick", action="store_true", help="samples and small sizes only")
+    parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"), help="JSON Lines files of models")
+    options, failed = parser.parse_args(), False
+    for name in options.names or (*WITH_CORPUS, *WITHOUT_CORPUS):
+        print(f"\n== {name}", flush=True)
+        arguments = ["--quick"] * options.quick + ["--corpus", str(options.corpus)] * (name in WITH_CORPUS)
+        if name in WITH_CORPUS and not options.corpus.is_dir():
+            print(f"skipped: there is no folder {options.corpus}")
+        else:
+            failed |= subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments]).returncode != 0
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()
