@@ -38,6 +38,7 @@ class Attempt:
         self.findings: dict[str, Finding] = {}
         self._jobs: dict[Parts, Job | None] = {}
         """None once a job has given all that it can."""
+        self._asked: dict[Parts, set[str]] = {}
         short = solve_with_stand_ins(known, point, working.ratios, levels, deadline) if levels else {}
         self._system = System(known, point, {n: r for n, r in working.ratios.items() if n not in short}, deadline)
         self._system.formulas |= short
@@ -93,8 +94,10 @@ class Attempt:
 
     def _work_on(self, parts: Parts, names: list[str], split: Split, budget: float) -> dict[int, int]:
         """The registers of the variables that this solves; if there are none, settle what goals it can."""
-        if parts not in self._jobs:
+        # Solving one part can leave a goal with only another, whose job has ended without seeing that goal.
+        if parts not in self._jobs or not (self._jobs[parts] or self._asked[parts].issuperset(names)):
             self._jobs[parts] = self._system.job(split, parts)
+        self._asked[parts] = set(names)
         if not (job := self._jobs[parts]) or job.basis.work >= budget:
             return {}
         with suppress(TooLarge):

@@ -83,6 +83,12 @@ def test_a_target_may_divide_by_an_unidentifiable_path():
     assert [str(found.formula) for found in report.values()] == ["1", "cov(x,y)"]
 
 
+def test_a_target_is_settled_by_a_part_that_was_finished_before_the_rest_of_it_was_known():
+    text = "f =~ 1*a + b; a ~~ v*a; a ~ k*1 + c(1, NA)*b; b ~ c(k, m)*1; f ~ 1"
+    report = symid.identify(symid.parse(text, std_lv=True, groups=2), engine="embedded")
+    assert (report["m"].status, report["m"].degree) == ("finite", 2)
+
+
 def test_an_unidentifiable_parameter_names_only_those_it_trades_off_with():
     report = symid.identify(symid.parse("x -> y; x <-> y; a -> b; a <-> b"))
     assert set(report["x -> y"].trades_off) == {"x <-> y", "y <-> y"}
