@@ -3,20 +3,24 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from symid.errors import DataError, TooLarge, UsageError
 from symid.limits import MAX_DATA_BYTES
 
-_MISSING = frozenset({"", ".", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
-_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_MISSING = frozenset(
+    "".join(letters)
+    for word in ("", ".", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
+    for letters in product(*zip(word, word.upper()))
+)
+_NUMBER_CHARACTERS = re.compile(r"[-+−.,eE0-9\d]*")
+_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+−]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _AMOUNT = re.compile(r"(?!\d+\.\d\d?\.\d+$)\W{0,3}\d[\d.,'\s]*(\W|[eE][-+]?\d+)?")
 _LINES_PROBED = 60
@@ -40,7 +44,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+    return cell in _MISSING
 
 
 def read_cells(source: str | Path | IO[bytes]) -> Cells:
@@ -82,7 +86,7 @@ def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
     line = 1
     try:
         for record in reader:
-            cells = [cell.strip() for cell in record]
+            cells = list(map(str.strip, record))
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
@@ -93,7 +97,7 @@ def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
             raise DataError(f"line {line}: {error}; look for a stray quotation mark") from None
 
 
-def is_text(cells: Sequence[str]) -> bool:
+def is_text(cells: Iterable[str]) -> bool:
     """Whether most filled cells are labels or dates. Amounts like 1,200.50 or 12% are not: they get an error later."""
     filled = list(islice((cell for cell in cells if not is_missing(cell)), 1000))
     return 2 * sum(_AMOUNT.fullmatch(cell) is not None for cell in filled) < len(filled)
@@ -103,24 +107,41 @@ def to_numbers(cells: np.ndarray, separator: str, decimal: str | None, where: Ca
     """A two-dimensional array of text as floats, with NaN for what is missing. `where` names a position."""
     if decimal not in (None, ".", ","):
         raise UsageError(f"the decimal mark must be '.' or ','; got {decimal!r}")
-    codes, distinct = pd.factorize(cells.ravel())
+    flat = cells.ravel()
+    present = ~np.fromiter(map(_MISSING.__contains__, flat), bool, len(flat))
+    filled = flat[present].tolist()
 
     def refuse(cell: str, why: str) -> DataError:
         row, column = np.argwhere(cells == cell)[0]
         return DataError(f"{where(row, column)}: {cell[:40]!r} {why}")
 
-    if bad := next((cell for cell in distinct if not is_number(cell) and not is_missing(cell)), None):
+    text = "".join(filled)
+    numbers = _floats(filled, text)
+    if numbers is None:
+        bad = next(cell for cell in filled if not is_number(cell))
         raise refuse(bad, "is not a number; correct it, empty the cell, or leave the column out")
-    marked = {mark: [cell for cell in distinct if mark in cell and cell != "."] for mark in ".,"}
-    mark = decimal or max(marked, key=lambda mark: len(marked[mark]))
-    if others := marked["." if mark == "," else ","]:
-        raise refuse(others[0], f"does not use the decimal mark {mark!r}; write numbers with no thousands separator")
+    mark = decimal or max(".,", key=text.count)
+    if (other := "." if mark == "," else ",") in text:
+        bad = next(cell for cell in filled if other in cell)
+        raise refuse(bad, f"does not use the decimal mark {mark!r}; write numbers with no thousands separator")
     unusual = separator == ";" if mark == "." else separator != ";"
-    if decimal is None and unusual and marked[mark] and all(map(_THOUSANDS.fullmatch, marked[mark])):
-        raise refuse(
-            marked[mark][0], f"may have a thousands separator; remove it, or give {mark!r} as the decimal mark"
-        )
-    values = np.array([np.nan if is_missing(c) else float(c.replace(",", ".").replace("−", "-")) for c in distinct])
-    if np.isinf(values).any():
-        raise refuse(distinct[np.isinf(values).argmax()], "is too large")
-    return values[codes].reshape(cells.shape)
+    if decimal is None and unusual and mark in text and all(_THOUSANDS.fullmatch(c) for c in filled if mark in c):
+        bad = next(cell for cell in filled if mark in cell)
+        raise refuse(bad, f"may have a thousands separator; remove it, or give {mark!r} as the decimal mark")
+    if np.isinf(numbers).any():
+        raise refuse(filled[np.isinf(numbers).argmax()], "is too large")
+    values = np.full(len(flat), np.nan)
+    values[present] = numbers
+    return values.reshape(cells.shape)
+
+
+def _floats(cells: list[str], text: str) -> np.ndarray | None:
+    """None unless each cell is a number. With the characters of their joined `text` checked, `float` is that test."""
+    if not _NUMBER_CHARACTERS.fullmatch(text):
+        return None
+    if "," in text or "−" in text:
+        cells = " ".join(cells).replace(",", ".").replace("−", "-").split()
+    try:
+        return np.fromiter(map(float, cells), float, len(cells))
+    except ValueError:
+        return None

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,8 +46,10 @@ class Table:
                 )
         if _SUMMARY.fullmatch(body[-1].cells[0]) and sum(row.cells[0] == body[-1].cells[0] for row in body) == 1:
             raise DataError(f"line {body[-1].line}: {body[-1].cells[0]!r} looks like a summary, not a case; remove it")
-        padded = [row.cells + [""] * (len(names) - len(row.cells)) for row in body]
-        frame = pd.DataFrame(padded, [row.line for row in body], names, dtype=object)
+        padded = np.full((len(body), len(names)), "", dtype=object)
+        for cells_of_case, row in zip(padded, body):
+            cells_of_case[: len(row.cells)] = row.cells
+        frame = pd.DataFrame(padded, [row.line for row in body], names, dtype=object, copy=False)
         notes = (f"Read from the header on line {header.line}; the lines above it were skipped.",) if start else ()
         return cls(frame, cells.separator, notes)
 
@@ -65,10 +67,10 @@ class Table:
         cells = self.text(position)
         return "empty" if all(map(is_missing, cells)) else "text" if is_text(cells) else None
 
-    def text(self, position: int) -> list[str]:
+    def text(self, position: int) -> Iterable[str]:
         column = self.frame.iloc[:, position]
         if self.separator:
-            return column.tolist()
+            return column.to_numpy()
         return ["" if absent else str(value).strip() for value, absent in zip(column, column.isna())]
 
     def numbers(self, positions: Sequence[int], decimal: str | None) -> np.ndarray:
@@ -82,7 +84,9 @@ class Table:
             else:
                 written.append(k)
         if written:
-            cells = np.array([self.text(positions[k]) for k in written], dtype=object).T
+            cells = np.empty((len(self.frame), len(written)), dtype=object)
+            for column_of_cells, k in zip(cells.T, written):
+                column_of_cells[:] = self.text(positions[k])
             values[:, written] = to_numbers(
                 cells, self.separator or ",", decimal, lambda row, k: self._where(row, positions[written[k]])
             )
