@@ -48,11 +48,22 @@ def expand(model: Model, target: Target, deadline: Deadline) -> Ratio:
             defined[name] = evaluate(model.definitions[name], field, leaf)
         return defined[name]
 
-    def terms(side: Polynomial) -> Terms:
-        return [(int(c), tuple(u for u, e in zip(unknowns, es) for _ in range(e))) for es, c in side.terms()]
-
     value = evaluate(target.expression, field, leaf)
-    return Ratio(terms(value.numerator), terms(value.denominator))
+    return Ratio(_terms(value.numerator, unknowns), _terms(value.denominator, unknowns))
+
+
+def square(terms: Terms) -> Terms:
+    """Of one term, or of a side from `expand`, whose weights are integers. Raises TooLarge if it is very long."""
+    if len(terms) == 1:
+        return [(weight * weight, product * 2) for weight, product in terms]
+    unknowns = list(dict.fromkeys(u for _, product in terms for u in product))
+    field = Symbolic(len(unknowns))
+    side = field.ring.from_dict({tuple(map(product.count, unknowns)): int(w) for w, product in terms})
+    return _terms(field.product(side, side), unknowns)
+
+
+def _terms(side: Polynomial, unknowns: list[Unknown]) -> Terms:
+    return [(int(c), tuple(u for u, e in zip(unknowns, es) for _ in range(e))) for es, c in side.terms()]
 
 
 def _linear_terms(model: Model, item: Leaf) -> Terms:

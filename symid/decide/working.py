@@ -7,10 +7,12 @@ marker: h' = s h, with the marker's loading 1 and var(h') = s^2 var(h) free. Tha
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 
 from symid.algebra.fields import Rational
-from symid.decide.ratios import Ratio, Unknown
+from symid.decide.ratios import Ratio, Unknown, square
+from symid.errors import TooLarge
 from symid.model import Coefficient, Edge, Model
 from symid.model.graph import members
 
@@ -35,7 +37,10 @@ class Working:
         if fixed or self._markers:
             edges = tuple(self._working_edge(edge, fixed) for edge in original.edges)
             self.model = Model(original.observed, original.latent, edges, groups=original.groups)
-        self.ratios = {name: self._working_ratio(ratio, fixed) for name, ratio in ratios.items()}
+        self.ratios: dict[str, Ratio] = {}
+        for name, ratio in ratios.items():
+            with suppress(TooLarge):
+                self.ratios[name] = self._working_ratio(ratio, fixed)
 
     def _incident(self, h: int) -> list[Edge]:
         graph = self._graph
@@ -94,7 +99,7 @@ class Working:
 
     def _working_ratio(self, ratio: Ratio, fixed: Mapping[str, int]) -> Ratio:
         squared = 1 in self._parities(ratio).values()
-        sides = [[(a * b, u + v) for a, u in terms for b, v in terms] if squared else terms for terms in ratio[:2]]
+        sides = [square(terms) if squared else terms for terms in ratio[:2]]
         scales = [self._scales(unknowns) for terms in sides for _, unknowns in terms]
         lowest = {h: min(powers[h] for powers in scales) for h in self._markers.keys() & set().union(*scales)}
 

@@ -45,6 +45,13 @@ def test_no_time_at_all_still_tells_finite_from_unidentifiable():
     assert report.timed_out
 
 
+def test_a_target_whose_square_is_too_long_does_not_hold_up_the_others():
+    model = symid.Model.from_edges([("f", v) for v in NODES], latent="f")
+    total = " + ".join(f"f -> {v}" for v in NODES)
+    report = symid.identify(model, [f"({total})^5", total], engine="embedded")
+    assert [verdict.status for verdict in report.values()] == ["local", "sign"]
+
+
 @pytest.mark.singular
 def test_singular_is_killed_at_the_deadline(processes):
     with pytest.raises(symid.OutOfTime):
