@@ -10,8 +10,10 @@ from symid.algebra.point import Point
 from symid.algebra.steps import Known
 from symid.deadline import Deadline
 from symid.decide.indicators import solve_with_stand_ins
-from symid.decide.jobs import Goal, Job, Split
+from symid.decide.jobs import Job
 from symid.decide.linear import Level
+from symid.decide.polynomials import Goal
+from symid.decide.split import Split
 from symid.decide.system import System
 from symid.decide.working import Working
 from symid.errors import OutOfTime, TooLarge
@@ -60,6 +62,10 @@ class Attempt:
                 # Parts are solved together only for what they do not give one by one.
                 if len(parts) == 1 or not (solved or any(self._is_open(frozenset([part])) for part in parts)):
                     solved |= self._work_on(parts, names, split, budget)
+            for part in [part for parts in schedule if len(parts) == 1 and not solved for part in parts]:
+                for window in split.windows(part):
+                    schedule[frozenset([window])] = []
+                    solved = solved or self._work_on(frozenset([window]), [], split, budget)
             if not solved:
                 return bool(system.goals) and any(map(self._is_open, schedule))
             self._jobs = {parts: job for parts, job in self._jobs.items() if all(p.isdisjoint(solved) for p in parts)}

@@ -12,9 +12,10 @@ from symid.algebra.jacobian import Kernel
 from symid.algebra.point import Point
 from symid.algebra.steps import Known
 from symid.deadline import Deadline
-from symid.decide.jobs import Goal, Split
+from symid.decide.polynomials import Goal
 from symid.decide.rank import column_order
 from symid.decide.ratios import Ratio
+from symid.decide.split import Split
 from symid.decide.system import System
 
 

@@ -1,8 +1,7 @@
-"""Split a polynomial system into independent parts, and solve one part by Gröbner basis."""
+"""Solve one part of a polynomial system by Gröbner basis."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from symid.algebra.fields import Matrix, Modular
 from symid.algebra.groebner.f4 import Basis, Polynomial
@@ -11,72 +10,11 @@ from symid.algebra.groebner.quotient import Quotient
 from symid.algebra.groebner.trace import Place, compile_trace
 from symid.algebra.singular import groebner_basis
 from symid.deadline import Deadline
-from symid.decide.polynomials import Traced, Tracer, draft_of, product, variables
+from symid.decide.polynomials import Goal, Traced, Tracer, draft_of, product
 
 # Starting again with a solved variable put in gives shorter formulas. A run that cost more than this is first
 # allowed to finish the degrees that it has reached.
 _CHEAP_WORK = 2e7
-
-
-class Goal(NamedTuple):
-    """A target as a quotient of polynomials in the unknowns."""
-
-    numerator: Traced
-    denominator: Traced
-
-
-class Split:
-    """A system less the equations that merely define a variable (such as an error variance), in connected parts."""
-
-    def __init__(self, equations: Sequence[Traced], tracer: Tracer) -> None:
-        self._tracer = tracer
-        self._definitions: dict[int, Traced] = {}
-        self._expanded: dict[int, Traced] = {}
-        uses: dict[int, set[int]] = defaultdict(set)
-        contents = [variables(equation) for equation in equations]
-        for i, content in enumerate(contents):
-            for v in content:
-                uses[v].add(i)
-        lonely = [v for v in uses if len(uses[v]) == 1]
-        for v in lonely:
-            row = min(uses[v], default=None)
-            if row is not None and [monomial for monomial in equations[row] if v in monomial] == [(v,)]:
-                self._definitions[v] = equations[row]
-                for other in contents[row]:
-                    uses[other].remove(row)
-                    lonely += [other] * (len(uses[other]) == 1)
-        self.equations: dict[frozenset[int], list[Traced]] = {}
-        """By the variables of the part."""
-        self._part: dict[int, frozenset[int]] = {}
-        for v in uses:
-            if v not in self._part and v not in self._definitions:
-                found, rows, stack = {v}, set[int](), [v]
-                while stack:
-                    fresh = uses[stack.pop()] - rows
-                    rows |= fresh
-                    stack += (reached := set().union(*(contents[i] for i in fresh)) - found)
-                    found |= reached
-                self.equations[part := frozenset(found)] = [equations[i] for i in sorted(rows)]
-                self._part |= dict.fromkeys(part, part)
-
-    def parts(self, goal: Goal) -> frozenset[frozenset[int]]:
-        """The parts whose solutions the goal depends on."""
-        seen = variables(goal.numerator) | variables(goal.denominator)
-        stack = list(seen)
-        while stack:
-            stack += (fresh := variables(self._definitions.get(stack.pop(), ())) - seen)
-            seen |= fresh
-        if any(v not in self._part and v not in self._definitions for v in seen):
-            raise ArithmeticError("a finite parameter is in no equation at this point")
-        return frozenset(self._part[v] for v in seen if v in self._part)
-
-    def expand(self, polynomial: Traced) -> Traced:
-        """The polynomial with each defined variable replaced by what it equals."""
-        defined = variables(polynomial) & self._definitions.keys()
-        for v in sorted(defined - self._expanded.keys()):
-            self._expanded[v] = self.expand(self._tracer.solved_for(v, self._definitions[v]))
-        replacements = {v: draft_of(self._expanded[v]) for v in defined}
-        return self._tracer.substitute(polynomial, replacements) if defined else polynomial
 
 
 class Job:
@@ -97,7 +35,7 @@ class Job:
     def advance(self, budget: float, stop_early: bool = True) -> dict[int, int]:
         """Work until the basis is complete, has cost `budget`, or solves variables; return their registers."""
         basis = self.basis
-        while basis.work < budget and (degree := basis.next_degree(self._deadline)) is not None:
+        while (degree := basis.next_degree(self._deadline, budget)) is not None:
             if stop_early and degree > self._highest and self._solving():
                 break
             self._highest = max(self._highest, degree)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from typing import NamedTuple
 
 from symid.algebra.fields import Element, Rational
 from symid.algebra.point import Point
@@ -17,6 +18,13 @@ Traced = dict[Monomial, int]
 """The register of each coefficient that does not vanish at the point."""
 
 MAX_TERMS = 200_000
+
+
+class Goal(NamedTuple):
+    """A target as a quotient of polynomials in the unknowns."""
+
+    numerator: Traced
+    denominator: Traced
 
 
 def constant(weight: Rational, *registers: int) -> Draft:

@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 from itertools import permutations
+from random import Random
 
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import symid
-from symid.algebra.fields import fraction
+from symid.algebra.fields import QQ, fraction
+from symid.algebra.point import Point
 from symid.decide.identify import identify_by_fibre
+from symid.decide.jobs import Job
 from symid.model import Edge
 from symid.strategies import latent_factor_graphs, mixed_graphs, models, points
 from tests.decide.reference import statuses
@@ -93,3 +96,21 @@ def test_the_same_seed_gives_the_same_report(model):
     first, second = (symid.identify(model, seed=5) for _ in range(2))
     assert first.derivation.program.operations == second.derivation.program.operations
     assert str(first) == str(second)
+
+
+def test_a_wide_system_is_solved_from_a_window(monkeypatch):
+    items = [[f"y{k}_{i}" for i in range(4)] for k in range(9)]
+    lines = [f"f{k} =~ {' + '.join(group)}; g =~ {' + '.join(group)}; g ~~ 0*f{k}" for k, group in enumerate(items)]
+    model, sizes, advance = symid.parse("\n".join(lines)), [], Job.advance
+
+    def record(job, *arguments, **options):
+        solved = advance(job, *arguments, **options)
+        sizes.append((len(job.order), bool(solved)))
+        return solved
+
+    monkeypatch.setattr(Job, "advance", record)
+    report = symid.identify(model, engine="embedded", timeout=None)
+    assert 2 * next(size for size, solved in sizes if solved) <= sizes[0][0] + 2
+    assert report.counts == {"rational": len(model.parameters)}
+    values = {name: QQ.number(value) for name, value in zip(model.parameters, Random(0).sample(range(2, 9999), 999))}
+    assert_formulas_hold(symid.identify(model, ["g =~ y8_3", "f0 ~~ f1"]), Point(model, QQ, values))

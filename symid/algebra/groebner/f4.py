@@ -1,5 +1,6 @@
 """Faugère's F4 modulo a word-size prime, one degree at a time, keeping what is needed to replay it."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -66,15 +67,15 @@ class Basis:
     def complete(self) -> bool:
         return not (self._waiting or self._pairs or self._unpaired)
 
-    def next_degree(self, deadline: Deadline) -> int | None:
-        """That of the next matrix; None if the basis turns out to be complete."""
+    def next_degree(self, deadline: Deadline, budget: float = math.inf) -> int | None:
+        """That of the next matrix; None if the basis turns out to be complete, or `work` reaches the budget."""
         # Pairs are costly and made late, since a caller often stops at what the last matrix gave.
-        while self._unpaired:
+        while self._unpaired and self.work < budget:
             deadline.check()
             self._pair(self._unpaired.popleft())
             self.elements = [*self._paired, *self._unpaired]
         leads = [pair[0] for pair in self._pairs] + [polynomial.monomials[0] for polynomial in self._waiting]
-        return self.ring.degree(min(leads)) if leads else None
+        return self.ring.degree(min(leads)) if leads and self.work < budget else None
 
     def advance(self, degree: int, deadline: Deadline) -> None:
         """Reduce the pairs and generators of the degree that `next_degree` gave."""
@@ -196,4 +197,4 @@ class Basis:
                     self._pairs.append((lcm, new, partner))
         self._paired = [element for other, element in zip(leads, self._paired) if (lead - other) & guard]
         self._paired.append(new)
-        self.work += 40 * len(self._pairs) + 500 * len(leads)
+        self.work += (30 + self.ring.count // 2) * (len(self._pairs) + (10 + len(minimal) // 4) * len(leads))

@@ -1,0 +1,83 @@
+"""Split a polynomial system into parts that can be solved apart."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from symid.decide.polynomials import Goal, Traced, Tracer, draft_of, variables
+
+_WINDOW_SIZES = (24, 36, 54, 81)
+
+
+class Split:
+    """A system less the equations that merely define a variable (such as an error variance), in connected parts."""
+
+    def __init__(self, equations: Sequence[Traced], tracer: Tracer) -> None:
+        self._tracer = tracer
+        self._definitions: dict[int, Traced] = {}
+        self._expanded: dict[int, Traced] = {}
+        uses: dict[int, set[int]] = defaultdict(set)
+        contents = [variables(equation) for equation in equations]
+        for i, content in enumerate(contents):
+            for v in content:
+                uses[v].add(i)
+        lonely = [v for v in uses if len(uses[v]) == 1]
+        for v in lonely:
+            row = min(uses[v], default=None)
+            if row is not None and [monomial for monomial in equations[row] if v in monomial] == [(v,)]:
+                self._definitions[v] = equations[row]
+                for other in contents[row]:
+                    uses[other].remove(row)
+                    lonely += [other] * (len(uses[other]) == 1)
+        self.equations: dict[frozenset[int], list[Traced]] = {}
+        """By the variables of the part."""
+        self._part: dict[int, frozenset[int]] = {}
+        for v in uses:
+            if v not in self._part and v not in self._definitions:
+                found, rows, stack = {v}, set[int](), [v]
+                while stack:
+                    fresh = uses[stack.pop()] - rows
+                    rows |= fresh
+                    stack += (reached := set().union(*(contents[i] for i in fresh)) - found)
+                    found |= reached
+                self.equations[part := frozenset(found)] = [equations[i] for i in sorted(rows)]
+                self._part |= dict.fromkeys(part, part)
+
+    def parts(self, goal: Goal) -> frozenset[frozenset[int]]:
+        """The parts whose solutions the goal depends on."""
+        seen = variables(goal.numerator) | variables(goal.denominator)
+        stack = list(seen)
+        while stack:
+            stack += (fresh := variables(self._definitions.get(stack.pop(), ())) - seen)
+            seen |= fresh
+        if any(v not in self._part and v not in self._definitions for v in seen):
+            raise ArithmeticError("a finite parameter is in no equation at this point")
+        return frozenset(self._part[v] for v in seen if v in self._part)
+
+    def windows(self, part: frozenset[int]) -> list[frozenset[int]]:
+        """Small sets of a large part's variables with more equations than variables; these join `equations`.
+
+        A window grows by the equation that brings the fewest new variables, so it follows an ancestral set of a
+        graph, or a few factors of a measurement model. What its equations determine, the whole system does too.
+        """
+        sizes = [size for size in _WINDOW_SIZES if 2 * size <= len(part)]
+        equations = self.equations[part] if sizes else []
+        missing, found = [variables(equation) for equation in equations], []
+        window: frozenset[int] = frozenset()
+        while sizes and (fresh := frozenset(min(filter(None, missing), key=len, default=()))):
+            window |= fresh
+            missing = [needed - fresh for needed in missing]
+            if len(window) >= sizes[0]:
+                del sizes[0]
+                inside = [equation for equation, needed in zip(equations, missing) if not needed]
+                if len(window) < min(len(inside), len(part)):
+                    self.equations[window] = inside
+                    found.append(window)
+        return found
+
+    def expand(self, polynomial: Traced) -> Traced:
+        """The polynomial with each defined variable replaced by what it equals."""
+        defined = variables(polynomial) & self._definitions.keys()
+        for v in sorted(defined - self._expanded.keys()):
+            self._expanded[v] = self.expand(self._tracer.solved_for(v, self._definitions[v]))
+        replacements = {v: draft_of(self._expanded[v]) for v in defined}
+        return self._tracer.substitute(polynomial, replacements) if defined else polynomial
