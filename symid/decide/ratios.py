@@ -1,5 +1,7 @@
 """Targets as quotients of polynomials in the parameters and total effects."""
 
+from fractions import Fraction
+from math import lcm
 from typing import NamedTuple
 
 from symid.algebra.fields import Rational
@@ -53,13 +55,13 @@ def expand(model: Model, target: Target, deadline: Deadline) -> Ratio:
 
 
 def square(terms: Terms) -> Terms:
-    """Of one term, or of a side from `expand`, whose weights are integers. Raises TooLarge if it is very long."""
+    """With like terms collected. Raises TooLarge rather than multiply out a very long polynomial."""
     if len(terms) == 1:
         return [(weight * weight, product * 2) for weight, product in terms]
     unknowns = list(dict.fromkeys(u for _, product in terms for u in product))
-    field = Symbolic(len(unknowns))
-    side = field.ring.from_dict({tuple(map(product.count, unknowns)): int(w) for w, product in terms})
-    return _terms(field.product(side, side), unknowns)
+    field, scale = Symbolic(len(unknowns)), lcm(*(weight.denominator for weight, _ in terms))
+    side = field.ring.from_dict({tuple(map(product.count, unknowns)): int(w * scale) for w, product in terms})
+    return [(Fraction(w, scale**2), product) for w, product in _terms(field.product(side, side), unknowns)]
 
 
 def _terms(side: Polynomial, unknowns: list[Unknown]) -> Terms:

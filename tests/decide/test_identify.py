@@ -8,6 +8,7 @@ import symid
 from symid.deadline import NEVER
 from symid.decide.fibre import fibre_points
 from symid.decide.sampler import Sampler
+from symid.model import Coefficient
 
 FIVE_NODE = "h [latent]; h -> {x1 x2 x3 x4 x5}; x1 -> x2 -> x3; x4 -> x5"
 MEDIATION = "m ~ a*x; y ~ b*m + d*x; m ~~ y; indirect := a*b; total := d + a*b"
@@ -87,6 +88,12 @@ def test_a_target_is_settled_by_a_part_that_was_finished_before_the_rest_of_it_w
     text = "f =~ 1*a + b; a ~~ v*a; a ~ k*1 + c(1, NA)*b; b ~ c(k, m)*1; f ~ 1"
     report = symid.identify(symid.parse(text, std_lv=True, groups=2), engine="embedded")
     assert (report["m"].status, report["m"].degree) == ("finite", 2)
+
+
+def test_the_square_of_a_label_with_fractional_weights():
+    mean = Coefficient(0, (("h -> a", Fraction(1, 2)), ("h -> b", Fraction(1, 2))))
+    model = symid.Model.from_edges([("h", v) for v in "abc"], latent="h", labels={"m": mean})
+    assert symid.identify(model, "m")["m"].formula.evaluate([[9, 2, 3], [2, 9, 6], [3, 6, 10]]) == Fraction(9, 4)
 
 
 def test_an_unidentifiable_parameter_names_only_those_it_trades_off_with():
