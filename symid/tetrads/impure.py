@@ -95,6 +95,10 @@ def measurement_model(
         for w in witnesses
         if w.separator is not None
     ]
+    notes += [
+        f"{', '.join(_named(judge, blend))} would also fit as measures of one more latent, which two others determine."
+        for blend in triples.blends
+    ]
     for latent, group in zip(layout.latent, clusters.groups):
         if not assume_latent and (separator := judge.observed_separator(group[:3])) is not None:
             notes.append(f"{latent} may not be latent: it cannot be told from the observed {judge.names[separator]}.")

@@ -49,7 +49,7 @@ class Search:
         self._pooled = self._pool[triples.members[triples.ranked]].sum(axis=1)
         self._sides = triples.ranked[self._pooled == 3]
         if not self.judge.exact:
-            self._sides = self._one_for_each_latent(self._sides)
+            self._sides = triples.one_for_each_latent(self._sides)
         self._own = cache(self._triples_with)
 
     def witnesses(self) -> Iterator[Witness]:
@@ -137,13 +137,6 @@ class Search:
         order = np.lexsort((i + j, -share.round(12)))
         order = order[keep[order]]
         return np.stack(np.broadcast_arrays(a, b, c, x, y, v, z), axis=1)[order], share[order, None]
-
-    def _one_for_each_latent(self, rows: np.ndarray) -> np.ndarray:
-        taken = []
-        while len(rows):
-            taken.append(rows[0])
-            rows = rows[self.triples.apart(rows, self.triples.members[rows[0]])]
-        return np.array(taken, dtype=int)
 
     def _best(self, candidates: np.ndarray, shares: np.ndarray) -> Witness | None:
         """The first candidate whose separators are latent, or else the first of all."""

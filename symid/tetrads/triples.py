@@ -7,6 +7,7 @@ import numpy as np
 
 from symid.errors import TooLarge
 from symid.limits import MAX_SEARCH_VARIABLES
+from symid.tetrads.blends import blends
 from symid.tetrads.judge import Judge
 
 _CHUNK = 20_000
@@ -19,7 +20,8 @@ class Triples:
     `index[a, b, c]` is their row, and `failure[t, k]` is the judge's worst answer for their tetrads with k.
     `vanish[t, k]` says that their tetrads with k may be zero (true for a member), and
     `holds[t, k]` that the covariances are also not zero, which is T. `ranked` lists the rows for which T holds with
-    some k: those with the fewest failures first, and then the most strongly correlated.
+    some k: those with the fewest failures first, and then the most strongly correlated. It leaves out the
+    members of `blends`, triples that only look like measures of one latent.
     """
 
     def __init__(self, judge: Judge) -> None:
@@ -43,6 +45,10 @@ class Triples:
         self.failures = self.size - self.vanish.sum(axis=1)
         best_first = np.lexsort((-opposite.prod(axis=1), self.failures))
         self.ranked = best_first[self.holds.any(axis=1)[best_first]]
+        self.blends: list[list[int]] = []
+        while not judge.exact and (found := blends(judge, self.members[self.one_for_each_latent(self.ranked)])):
+            self.blends += found
+            self.ranked = self.ranked[~np.isin(self.members[self.ranked], found).any(axis=1)]
 
     def _test(self, first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
         failure = np.zeros((len(first), self.size), dtype=np.int8)
@@ -88,6 +94,14 @@ class Triples:
                 [self.communality(v, *two) for two in combinations(seed, 2)], axis=0
             )
         return keep
+
+    def one_for_each_latent(self, rows: np.ndarray) -> np.ndarray:
+        """The first of these triples for each separator."""
+        taken = []
+        while len(rows):
+            taken.append(rows[0])
+            rows = rows[self.apart(rows, self.members[rows[0]])]
+        return np.array(taken, dtype=int)
 
     def excusing(self, paired: np.ndarray) -> np.ndarray:
         """`failure`, without the tetrads that hold the covariance of a pair with correlated errors."""

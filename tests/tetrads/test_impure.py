@@ -243,3 +243,24 @@ def test_noise_gives_no_model(size):
 def test_bad_input(matrix, options, error, message):
     with pytest.raises(error, match=message):
         tetrads.find_impure(matrix, **options)
+
+
+def test_many_measures_of_the_same_two_latents_are_not_taken_for_a_third():
+    found, notes = [], []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        matrix, names, planted, _ = population(rng, (6, 6), 1, 6)
+        result = tetrads.measurement_model(draw(rng, matrix, names, 5_000))
+        assert len(result.clusters) == 2 and findings(result.matches) <= planted
+        found += result.matches
+        notes += result.notes
+    assert len(found) >= 0.9 * 6 * len(planted)
+    assert any("one more latent" in note for note in notes)
+
+
+def test_a_latent_that_two_others_nearly_determine_is_kept():
+    latents = np.array([[1, 0.85, 0.5], [0.85, 1, 0.8], [0.5, 0.8, 1]])
+    loadings = np.kron(np.eye(3), np.full((4, 1), 0.8))
+    matrix = loadings @ latents @ loadings.T + 0.36 * np.eye(12)
+    result = tetrads.measurement_model(draw(np.random.default_rng(0), matrix, "abcdefghijkl", 5_000))
+    assert (len(result.clusters), result.matches) == (3, ())
