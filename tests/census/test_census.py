@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -195,11 +196,11 @@ def test_on_a_dask_cluster_that_loses_a_worker(small):
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1, "silence_logs": 50}
     with LocalCluster(n_workers=2, **options) as cluster:
-        alive = [next(iter(cluster.workers.values())).process.process]
+        alive = [next(iter(cluster.workers.values())).pid]
 
         def kill_one(label, done, size):
             if label == "3 edges" and alive:
-                alive.pop().kill()
+                os.kill(alive.pop(), signal.SIGTERM)
 
         result = symid.census(**SMALL | {"workers": None}, scheduler=cluster.scheduler_address, progress=kill_one)
     assert not alive and result.path.read_bytes() == small.path.read_bytes()
