@@ -17,6 +17,7 @@ from symid.algebra.point import Point
 from symid.algebra.steps import Form
 from symid.criteria import separators
 from symid.criteria.treks import ChokePoints
+from symid.deadline import Deadline
 from symid.errors import TooLarge, UsageError
 from symid.limits import MAX_TETRAD_VARIABLES
 from symid.model import Model
@@ -149,7 +150,7 @@ def rank(model: Model, rows: Iterable[str], columns: Iterable[str]) -> Rank:
     return Rank(value, separator, Evidence.PROVED if value == separator.size else Evidence.PROBABLE)
 
 
-def vanishing_tetrads(model: Model, among: Iterable[str] | None = None) -> list[Tetrad]:
+def vanishing_tetrads(model: Model, among: Iterable[str] | None = None, timeout: float | None = None) -> list[Tetrad]:
     """Every tetrad of the observed variables, or of `among`, that vanishes, with its choke points.
 
     >>> from symid import parse
@@ -157,10 +158,11 @@ def vanishing_tetrads(model: Model, among: Iterable[str] | None = None) -> list[
     >>> print(tetrad, tetrad.choke_points)
     cov(a,x)*cov(b,y) = cov(a,y)*cov(b,x) ('f', 'g')
     """
-    implied = Implied(model)
+    deadline, implied = Deadline(timeout), Implied(model)
     model, names = implied.model, _listable(implied.model, among)
     position, chokes, found = nodes(model, names), ChokePoints(model.graph), []
     for a, b, x, y in _vanishing(implied.blocks(names, names)):
+        deadline.check()
         near, far = (position[a], position[b]), (position[x], position[y])
         points = chokes.beside(near, far) | chokes.beside(far, near)
         cause = "no treks" if points < 0 else "choke point" if points else "coefficients"

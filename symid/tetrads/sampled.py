@@ -31,6 +31,7 @@ class SampleJudge(Judge):
         if not 0 < alpha < 1:
             raise UsageError(f"alpha must lie between 0 and 1; got {alpha}")
         self.sample, self.names, self.r, size = sample, sample.names, sample.correlation, len(sample.names)
+        self.distribution_free = distribution_free
         self.alpha, self.strict = alpha, alpha / max(comb(size, 2), 1)
         levels = np.array([self.strict, min(self.strict, alpha / max(comb(size, 4), 1))])
         self._critical = chdtri(1, levels / 3)  # a set of four has three tetrads

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from symid.algebra.fields import Element
+from symid.deadline import Deadline
 from symid.errors import DataError, ModelError, UsageError
 from symid.model import Model
 from symid.tetrads.chi_square import ChiSquare
 from symid.tetrads.implied import Implied, Tetrad, vanishing_tetrads
+from symid.tetrads.joint import joint_statistic
 from symid.tetrads.judge import Minor, partials_of, terms, tetrads_of
 from symid.tetrads.sampled import SampleJudge
 
@@ -37,15 +39,19 @@ def tetrad_tests(data: Any, tetrads: Sequence[Tetrad], *, distribution_free: boo
 
 
 def bollen_ting(
-    data: Any, tetrads: Model | Sequence[str], *, among: Sequence[str] | None = None, distribution_free: bool = False
+    data: Any,
+    tetrads: Model | Sequence[str],
+    *,
+    among: Sequence[str] | None = None,
+    distribution_free: bool = False,
+    timeout: float | None = None,
 ) -> ChiSquare:
     """The joint test of Bollen and Ting (1993): of the tetrads of four variables, or of all that a model implies.
 
-    Of a model's tetrads, each is used that is independent of those before it in `vanishing_tetrads(model, among)`.
+    For a model the statistic is iterated to the minimum chi-square, which keeps the test's level with many tetrads.
     """
     if isinstance(tetrads, Model):
-        names, minors = _independent_tetrads(tetrads, among)
-        return _test(_judge(data, names, distribution_free), minors)
+        return _test_model(data, tetrads, among, distribution_free, Deadline(timeout))
     if len(tetrads) != 4:
         raise UsageError(f"a tetrad test takes four variables or a model; got {len(tetrads)} variables")
     return _test(_judge(data, tetrads, distribution_free), tetrads_of(0, 1, 2, 3))
@@ -76,23 +82,35 @@ def _judge(data: Any, names: Iterable[str], distribution_free: bool = False) -> 
 
 
 def _test(judge: SampleJudge, minors: Sequence[Minor]) -> ChiSquare:
-    if len(minors) >= judge.sample.n:
-        raise DataError(f"a joint test of {len(minors)} constraints needs more cases than that")
+    _check_cases(judge, len(minors))
     return ChiSquare.of(judge.statistic(minors), len(minors))
 
 
-def _independent_tetrads(model: Model, among: Sequence[str] | None) -> tuple[tuple[str, ...], list[Minor]]:
-    """A basis of the tetrads' gradients on the model, found exactly: a sample's would be only nearly dependent."""
+def _check_cases(judge: SampleJudge, constraints: int) -> None:
+    if constraints >= judge.sample.n:
+        raise DataError(f"a joint test of {constraints} constraints needs more cases than that")
+
+
+def _test_model(data: Any, model: Model, among: Sequence[str] | None, free: bool, deadline: Deadline) -> ChiSquare:
     if len(model.groups) > 1:
         raise ModelError("tetrads are tested for one group at a time")
     implied = Implied(model)
     names = implied.model.observed if among is None else tuple(among)
     index = {name: i for i, name in enumerate(names)}
-    sigma = implied.blocks(names, names)[0]
+    tetrads = vanishing_tetrads(model, among, timeout=deadline.remaining)
+    minors = [([index[v] for v in tetrad.rows], [index[v] for v in tetrad.columns]) for tetrad in tetrads]
+    if not (degrees := _count_independent(minors, implied.blocks(names, names)[0], deadline)):
+        raise ModelError("the model implies no tetrad that can be tested")
+    judge = _judge(data, names, free)
+    _check_cases(judge, degrees)
+    return ChiSquare.of(joint_statistic(judge, minors, degrees, deadline), degrees)
+
+
+def _count_independent(minors: Sequence[Minor], sigma: list[list[Element]], deadline: Deadline) -> int:
+    """The rank of the tetrads' gradients on the model, found exactly: a sample's would be only nearly dependent."""
     basis: dict[tuple[int, ...], dict[tuple[int, ...], Element]] = {}
-    minors: list[Minor] = []
-    for tetrad in vanishing_tetrads(model, among):
-        minor = [index[v] for v in tetrad.rows], [index[v] for v in tetrad.columns]
+    for minor in minors:
+        deadline.check()
         slopes = ((p, sign * sigma[i][j]) for sign, pair in terms(minor) for p, (i, j) in (pair, pair[::-1]))
         gradient = {tuple(sorted(entry)): slope for entry, slope in slopes if slope}
         while gradient and (lead := max(gradient)) in basis:
@@ -102,7 +120,4 @@ def _independent_tetrads(model: Model, among: Sequence[str] | None) -> tuple[tup
             gradient = {entry: slope for entry, slope in gradient.items() if slope}
         if gradient:
             basis[max(gradient)] = gradient
-            minors.append(minor)
-    if not minors:
-        raise ModelError("the model implies no tetrad that can be tested")
-    return names, minors
+    return len(basis)

@@ -105,3 +105,24 @@ def test_the_fit_and_its_standard_errors_are_lavaans(tmp_path, free):
         row = standard[found.model.latent[i], found.model.latent[j]]
         assert found.correlations[i, j] == pytest.approx(row["est.std"], abs=1e-5)
         assert found.fit.standard_errors[i, j] == pytest.approx(row["se"], rel=1e-3)
+
+
+THREE_FACTORS = parse("f =~ v1 + v2 + v3 + v4; g =~ v5 + v6 + v7 + v8; h =~ v9 + v10 + v11 + v12")
+
+
+@pytest.mark.parametrize("free", [False, True])
+def test_the_joint_statistic_of_many_tetrads_has_the_mean_of_its_chi_square(free):
+    samples = (sample_of(((4, 4, 4), 0, 0), n=500, seed=seed, heavy_tails=free) for seed in range(30))
+    tests = [tetrads.bollen_ting(sample, THREE_FACTORS, distribution_free=free) for sample in samples]
+    assert {test.degrees_of_freedom for test in tests} == {51}
+    assert np.mean([test.statistic for test in tests]) == pytest.approx(51, abs=5)
+
+
+def test_the_joint_test_rejects_a_model_that_is_far_off():
+    model = parse("f =~ " + " + ".join(THREE_FACTORS.observed))
+    assert all(tetrads.bollen_ting(sample_of(((4, 4, 4), 0, 0), seed=s), model).p_value < 1e-6 for s in range(15))
+
+
+def test_the_joint_test_of_uncorrelated_variables():
+    sample = read_sample(np.eye(12), n=100, names=THREE_FACTORS.observed)
+    assert tetrads.bollen_ting(sample, THREE_FACTORS).statistic == 0
