@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from symid.cli import data_options as options
-from symid.cli.common import JsonOption, at_most_one, emit, emit_json, reads_model
+from symid.cli.common import JsonOption, TimeoutOption, at_most_one, emit, emit_json, progress, reads_model
 from symid.errors import UsageError
 from symid.model import Model
 
@@ -23,6 +23,7 @@ def command(
     decimal: options.DecimalOption = None,
     distribution_free: options.DistributionFreeOption = False,
     as_json: JsonOption = False,
+    timeout: TimeoutOption = 60,
 ) -> None:
     """List the tetrads that a model implies, with their choke points, and its pure measures."""
     from symid.tetrads.implied import centred
@@ -42,7 +43,9 @@ def command(
         sample = read_sample(options.data_source(data), n=n, columns=wanted, decimal=decimal)
     summary: RankSummary | Summary
     if rows is None:
-        summary = Summary(model, chosen, sample, distribution_free)
+        with progress() as say:
+            say("testing the tetrads" if sample else "listing the tetrads")
+            summary = Summary(model, chosen, sample, distribution_free, timeout)
     else:
         summary = RankSummary(model, options.split_names(rows) or [], options.split_names(columns) or [])
     if as_json:

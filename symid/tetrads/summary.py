@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from symid.deadline import Deadline
 from symid.model import Model
 from symid.tetrads.implied import rank, true_quadruples, vanishing_tetrads
 from symid.tetrads.significance import bollen_ting, tetrad_tests
@@ -16,14 +17,22 @@ class Summary:
     """A model's vanishing tetrads and its measures; with a sample, a test of each tetrad and of all together."""
 
     def __init__(
-        self, model: Model, among: Sequence[str] | None, sample: "Sample | None" = None, distribution_free: bool = False
+        self,
+        model: Model,
+        among: Sequence[str] | None,
+        sample: "Sample | None" = None,
+        distribution_free: bool = False,
+        timeout: float | None = None,
     ) -> None:
-        self.tetrads, self.quadruples = vanishing_tetrads(model, among), true_quadruples(model, among)
+        deadline = Deadline(timeout)
+        self.tetrads, self.quadruples = vanishing_tetrads(model, among, timeout), true_quadruples(model, among)
         self.measures = {name: m for name, m in measures(model).items() if among is None or name in among}
         self.sample, self.p_values, self.joint = sample, None, None
         if sample and self.tetrads:
             self.p_values = [t.p_value for t in tetrad_tests(sample, self.tetrads, distribution_free=distribution_free)]
-            self.joint = bollen_ting(sample, model, among=among, distribution_free=distribution_free)
+            self.joint = bollen_ting(
+                sample, model, among=among, distribution_free=distribution_free, timeout=deadline.remaining
+            )
 
     def __str__(self) -> str:
         lines = [f"Vanishing tetrads: {len(self.tetrads)}"]

@@ -58,3 +58,8 @@ def test_bad_input(cli, arguments, message):
     run = cli(*arguments)
     assert (run.code, run.out) == (2, "")
     assert message in run.err
+
+
+def test_tetrads_out_of_time(cli):
+    run = cli("tetrads", FIGURE_3, "--timeout", 0)
+    assert (run.code, run.out) == (3, "")
