@@ -41,6 +41,10 @@ LatexOption = Annotated[bool, typer.Option("--latex", help="Print a LaTeX docume
 TimeoutOption = Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Time allowed for the whole command.")]
 EngineOption = Annotated[Engine, typer.Option(help="The Gröbner engine; auto takes Singular if it is on PATH.")]
 SeedOption = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+TargetsOption = Annotated[
+    list[str] | None,
+    typer.Option("--target", metavar="NAME", help="An edge, a label or a function such as 'total(x, y)'; repeatable."),
+]
 _ModelPath = Annotated[
     str, typer.Argument(metavar="MODEL", help="A dagitty, lavaan, matrix or JSON model file, or - for standard input.")
 ]

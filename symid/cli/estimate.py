@@ -11,6 +11,7 @@ from symid.cli.common import (
     JsonOption,
     ModelSource,
     SeedOption,
+    TargetsOption,
     TimeoutOption,
     emit,
     emit_json,
@@ -21,10 +22,6 @@ from symid.errors import UsageError
 
 _Data = Annotated[
     list[str], typer.Argument(metavar="DATA...", help="A data file, or - for standard input; or one for each group.")
-]
-_Targets = Annotated[
-    list[str] | None,
-    typer.Option("--target", metavar="NAME", help="An edge, a label or a function such as 'total(x, y)'; repeatable."),
 ]
 _Sizes = Annotated[
     list[int] | None,
@@ -37,7 +34,7 @@ _Group = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column t
 def command(
     source: ModelSource,
     data: _Data,
-    targets: _Targets = None,
+    targets: TargetsOption = None,
     n: _Sizes = None,
     group: _Group = None,
     decimal: options.DecimalOption = None,

@@ -1,14 +1,13 @@
 """symid explain"""
 
-from typing import Annotated
 
-import typer
 
 from symid.cli.common import (
     Engine,
     EngineOption,
     JsonOption,
     SeedOption,
+    TargetsOption,
     TimeoutOption,
     emit,
     emit_json,
@@ -18,16 +17,11 @@ from symid.cli.common import (
 from symid.explain.explain import explain
 from symid.model import Model
 
-_Targets = Annotated[
-    list[str] | None,
-    typer.Option("--target", metavar="NAME", help="Explain and repair only this edge, label or function; repeatable."),
-]
-
 
 @reads_model
 def command(
     model: Model,
-    targets: _Targets = None,
+    targets: TargetsOption = None,
     as_json: JsonOption = False,
     engine: EngineOption = Engine.AUTO,
     timeout: TimeoutOption = 60,

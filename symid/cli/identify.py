@@ -12,6 +12,7 @@ from symid.cli.common import (
     LatexOption,
     ModelSource,
     SeedOption,
+    TargetsOption,
     TimeoutOption,
     at_most_one,
     emit,
@@ -25,10 +26,6 @@ from symid.display.report import ReportView
 from symid.files import check_output, write_file
 from symid.model.verdicts import Status
 
-_Targets = Annotated[
-    list[str] | None,
-    typer.Option("--target", metavar="NAME", help="An edge, a label or a function such as 'total(x, y)'; repeatable."),
-]
 _Certificate = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a proof for `symid check`.")]
 _Strict = Annotated[
     bool, typer.Option("--strict", help="Exit 1 if a target is finite or unidentifiable, and 3 if one is not settled.")
@@ -39,7 +36,7 @@ _Steps = Annotated[bool, typer.Option("--steps", help="List every step, even of 
 @reads_model
 def command(
     source: ModelSource,
-    targets: _Targets = None,
+    targets: TargetsOption = None,
     certificate: _Certificate = None,
     strict: _Strict = False,
     steps: _Steps = False,
