@@ -8,7 +8,7 @@ from symid.deadline import Deadline
 from symid.tetrads.judge import Minor
 from symid.tetrads.sampled import SampleJudge
 
-_MAX_STEPS = 30
+_MAX_STEPS = 50
 _TOLERANCE = 1e-4
 
 
@@ -47,6 +47,6 @@ def joint_statistic(judge: SampleJudge, tetrads: Sequence[Minor], degrees: int, 
             statistic = steps[-1]
             break
     else:
-        statistic = min(steps[1:])  # far from the model the steps may not settle; the least errs towards keeping it
+        statistic = min(steps[-10:])  # far from the model the steps may swing; the least errs towards keeping it
     # This takes fourth moments about the fitted covariances; those about the sample's would reject too often.
     return statistic / (1 + statistic / judge.sample.n) if judge.distribution_free else statistic
