@@ -101,6 +101,11 @@ class Syntax:
             for term in right:
                 key, implied = _key(lhs.name, statement.operator, term.name)
                 element = block.setdefault(unordered(key), Element(key, statement))
+                if element.key != key and not term.modifiers.items() <= element.modifiers.items():
+                    raise ModelError(
+                        f"lavaan ignores {key_text(key)}, because line {element.statement.line} has "
+                        f"{key_text(element.key)}; write both in the same order"
+                    )
                 for modifiers in (implied, term.modifiers):
                     merge(element.modifiers, modifiers, key_text(key))
 

@@ -35,7 +35,7 @@ def rows(text, **options):
         ("y ~ (1/3)*u; z ~ -2^2*y + sqrt(.25)*u", {}, "y~u@1/3 z~y@-4 z~u@0.5 y~~y z~~z u~~u"),
         ("y ~ u + m + u:m; m ~ u", {}, "y~u y~m y~u:m m~u y~~y m~~m u:m~~u:m u~~u"),
         ("y ~ c(1, NA)*u", {"groups": 2}, "y~u@1 y~~y u~~u y~u y~~y u~~u"),
-        ("u ~~ v; v ~~ 0*u", {}, "u~~v@0 u~~u v~~v"),
+        ("u ~~ v; u ~~ 0*v; v ~~ u", {}, "u~~v@0 u~~u v~~v"),
     ],
 )
 def test_table(text, options, expected):
@@ -84,6 +84,7 @@ def test_layout_does_not_change_the_model(text):
         ("u + v", "no operator"),
         ("z ~ u + \n w ~ v", "second operator"),
         ("z ~ 1*u + 2*u", "two different"),
+        ("u ~~ v; v ~~ 0*u", "lavaan ignores v ~~ u"),
         ("f =~ k*u; z ~ k*v + 2*v", "fixed at 1 and 2"),
         ("z ~ c(k, l)*u", "groups=2"),
         ('z ~ equal("y~u")*v', "names no other parameter"),
