@@ -10,8 +10,11 @@ from itertools import combinations, permutations
 from random import Random
 from typing import Any
 
-from hypothesis import assume
-from hypothesis import strategies as st
+try:
+    from hypothesis import assume
+    from hypothesis import strategies as st
+except ModuleNotFoundError:
+    raise ModuleNotFoundError("symid.strategies needs Hypothesis: pip install 'symid[strategies]'") from None
 
 from symid.algebra.fields import QQ
 from symid.algebra.point import Point

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy
 import pytest
 from hypothesis import Phase, find, given, settings
@@ -35,3 +38,10 @@ def test_values_give_a_covariance_matrix(model, data):
     assert tuple(data.draw(parameter_values(model))) == model.parameters
     sigma = [[float(fraction(entry)) for entry in row] for row in data.draw(points(model)).sigma]
     assert numpy.linalg.eigvalsh(sigma).min() > 0
+
+
+def test_without_hypothesis_help_works_and_the_extra_is_named():
+    script = "import sys; sys.modules['hypothesis'] = None; import symid; help(symid); symid.strategies"
+    run = subprocess.run([sys.executable, "-c", script], stdin=subprocess.DEVNULL, capture_output=True)
+    assert b"identify(" in run.stdout
+    assert b"symid[strategies]" in run.stderr
