@@ -5,6 +5,7 @@ import numbers
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -152,7 +153,7 @@ def is_file(source: Any) -> bool:
 
 def _table(source: Any, names: Sequence[str] | None) -> Table:
     try:
-        table = Table.from_cells(read_cells(source)) if is_file(source) else Table(pd.DataFrame(source))
+        table = read_cells(source, Table.from_cells) if is_file(source) else Table(pd.DataFrame(source))
     except DataError:
         raise
     except ValueError:
@@ -200,7 +201,7 @@ def _check_size(n: int, variables: int, dropped: int) -> None:
 
 
 def _matrix(source: Any, names: Sequence[str] | None, decimal: str | None) -> tuple[np.ndarray, list[str]]:
-    matrix, own = matrix_from_cells(read_cells(source), decimal) if is_file(source) else square(source)
+    matrix, own = read_cells(source, partial(matrix_from_cells, decimal=decimal)) if is_file(source) else square(source)
     return floats(matrix), label(names, own, len(matrix))
 
 

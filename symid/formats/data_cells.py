@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from itertools import islice, product
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,7 +23,9 @@ _NUMBER_CHARACTERS = re.compile(r"[-+−.,eE0-9\d]*")
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+−]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _AMOUNT = re.compile(r"(?!\d+\.\d\d?\.\d+$)\W{0,3}\d[\d.,'\s]*(\W|[eE][-+]?\d+)?")
+_MODEL = re.compile(r'->|=~|~~| ~ |\bdag\s*\{|"symid-model"')
 _LINES_PROBED = 60
+_Result = TypeVar("_Result")
 
 
 class Row(NamedTuple):
@@ -47,8 +49,22 @@ def is_missing(cell: str) -> bool:
     return cell in _MISSING
 
 
-def read_cells(source: str | Path | IO[bytes]) -> Cells:
-    """The rows that are not empty, split at whichever separator gives the most numbers."""
+def read_cells(source: str | Path | IO[bytes], interpret: Callable[[Cells], _Result]) -> _Result:
+    """Interpret the rows that are not empty, split at whichever separator gives the most numbers."""
+    text = _text(source)
+    separator = _separator(text)
+    try:
+        rows = list(_rows(text, separator, strict=True))
+        if not rows:
+            raise DataError("the file is empty")
+        return interpret(Cells(rows, separator))
+    except DataError as error:
+        if _MODEL.search(text[:1_000]):
+            raise DataError(f"this looks like a model, where data are expected ({error})") from None
+        raise
+
+
+def _text(source: str | Path | IO[bytes]) -> str:
     with open(source, "rb") if isinstance(source, str | Path) else nullcontext(source) as stream:
         content = stream.read(MAX_DATA_BYTES + 1)
     if isinstance(content, str):
@@ -62,11 +78,7 @@ def read_cells(source: str | Path | IO[bytes]) -> Cells:
         raise DataError(f"line {line}: the file is not UTF-8 text; save it as CSV UTF-8") from None
     if "\0" in text:
         raise DataError("the file is not UTF-8 text; save it as CSV UTF-8")
-    separator = _separator(text)
-    rows = list(_rows(text, separator, strict=True))
-    if not rows:
-        raise DataError("the file is empty")
-    return Cells(rows, separator)
+    return text
 
 
 def _separator(text: str) -> str:

@@ -111,6 +111,8 @@ def test_ambiguous_numbers_need_the_decimal_mark():
     [
         ("", {}, "empty"),
         ("x,y\n", {}, "no rows"),
+        ("dag {\nz -> x\nx -> y\n}\n", {}, "looks like a model"),
+        ("f =~ a + b + c\ny ~ f\n", {"n": 9}, "looks like a model"),
         ("1,2\n3,4\n5,7\n", {}, "line 1: expected the names"),
         (CLEAN + "1,2,3\n", {}, "line 6: 3 cells"),
         (CLEAN + "1\n", {}, "line 6: 1 cells"),
