@@ -126,9 +126,13 @@ def select(names: Sequence[str], columns: Iterable[str] | None = None, exclude: 
             raise DataError(f"the name {name!r} is used for more than one column")
     if not wanted:
         raise DataError("the data have no numeric column to use")
-    if len(wanted) > MAX_NODES:
-        raise TooLarge(f"the data have more than {MAX_NODES:,} variables, which is the limit; select columns")
+    _check_width(len(wanted))
     return [position[name] for name in wanted]
+
+
+def _check_width(variables: int) -> None:
+    if variables > MAX_NODES:
+        raise TooLarge(f"the data have more than {MAX_NODES:,} variables, which is the limit; select columns")
 
 
 def label(given: Sequence[str] | None, own: Sequence[str] | None, size: int) -> list[str]:
@@ -168,6 +172,7 @@ def _variables(
     if columns is not None:
         return select(table.names, columns, exclude), table.notes
     unwanted = _listed(exclude)
+    _check_width(len(table.names) - len(unwanted))
     reasons = [(name, table.unusable(i)) for i, name in enumerate(table.names) if name not in unwanted]
     skipped = [f"{name or 'one unnamed'} ({why})" for name, why in reasons if why]
     notes = (*table.notes, *([f"Columns not used: {', '.join(skipped)}."] if skipped else []))

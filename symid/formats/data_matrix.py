@@ -6,13 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from symid.errors import DataError
+from symid.errors import DataError, TooLarge
 from symid.formats.data_cells import Cells, Row, is_missing, is_number, to_numbers
+from symid.limits import MAX_NODES
 
 
 def matrix_from_cells(cells: Cells, decimal: str | None) -> tuple[np.ndarray, list[str] | None]:
     """The entries, with NaN for those left out, and the names from the header or the first column."""
-    start = next((i for i in range(len(cells.rows)) if _starts_body(cells.rows[i:])), None)
+    count, width = len(cells.rows), len(cells.rows[-1].cells)
+    if min(count, width - 1) > MAX_NODES:
+        raise TooLarge(f"the matrix has more than {MAX_NODES:,} variables, which is the limit")
+    starts = (i for i in (count - width, count - width + 1) if 0 <= i < count)  # a row may begin with its name
+    start = next((i for i in starts if _starts_body(cells.rows[i:])), None)
     if start is None:
         raise DataError(
             f"line {cells.rows[-1].line}: with a sample size the file must be a square or triangular matrix of numbers "

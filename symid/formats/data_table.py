@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ class Table:
         notes = (f"Read from the header on line {header.line}; the lines above it were skipped.",) if start else ()
         return cls(frame, cells.separator, notes)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [str(name) for name in self.frame.columns]
 

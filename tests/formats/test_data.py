@@ -147,3 +147,18 @@ def test_a_file_past_the_limit(monkeypatch):
     monkeypatch.setattr("symid.formats.data_cells.MAX_DATA_BYTES", 10)
     with pytest.raises(TooLarge):
         read(CLEAN)
+
+
+def test_too_many_variables_are_refused_unless_some_are_selected():
+    width = 20_000
+    text = ",".join(f"v{i}" for i in range(width)) + "".join("\n" + ",".join(digit * width) for digit in "124")
+    with pytest.raises(TooLarge, match="select columns"):
+        read(text)
+    assert read(text, columns=["v7"]).n == 3
+    with pytest.raises(TooLarge, match="the matrix"):
+        read("1\n" * width + "1 " * (width + 1), n=50_000)
+
+
+def test_long_raw_data_with_a_sample_size_are_named_as_such():
+    with pytest.raises(DataError, match="leave the sample size out"):
+        read("x,y\n" + "1,2\n" * 50_000, n=50_000)
