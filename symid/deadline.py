@@ -6,12 +6,16 @@ from time import monotonic
 from symid.errors import OutOfTime, UsageError
 
 
+def check_timeout(seconds: float | None) -> None:
+    if seconds is not None and not seconds >= 0:
+        raise UsageError(f"the timeout must be a number of seconds, 0 or more; got {seconds}")
+
+
 class Deadline:
     """The moment `seconds` from now; None means never."""
 
     def __init__(self, seconds: float | None = None) -> None:
-        if seconds is not None and not seconds >= 0:
-            raise UsageError(f"the timeout must be a number of seconds, 0 or more; got {seconds}")
+        check_timeout(seconds)
         self._end = math.inf if seconds is None else monotonic() + seconds
 
     @property

@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    {"errors", "limits", "deadline", "markup", "files"},
+    {"errors", "limits", "arguments", "deadline", "markup", "files"},
     {"model"},
     {"algebra", "formats"},
     {"certificates"},

@@ -16,11 +16,11 @@ from symid.census.record import Effort, Record, examine
 from symid.census.results import Census, Criterion
 from symid.census.store import MISSING, OPEN, Store
 from symid.census.workers import Map, parallel_map
-from symid.decide.identify import identify
+from symid.deadline import check_timeout
+from symid.decide.identify import check_engine
 from symid.errors import SymidError, UsageError
-from symid.model import Model
 
-Progress = Callable[[str, int, int], None]
+Tally = Callable[[str, int, int], None]
 """Receives what is being worked on, how many of its graphs are done, and how many it has."""
 
 
@@ -43,7 +43,7 @@ def census(
     rational_seconds: float | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
-    progress: Progress = lambda label, done, size: None,
+    progress: Tally = lambda label, done, size: None,
 ) -> Census:
     """Count the graphs whose paths between observed nodes are finite, rational, or shown so by LF-HTC or by HTC.
 
@@ -67,7 +67,8 @@ def census(
         family = Graphs(observed, children, min_edges, max_edges, cyclic, mixed, random, seed)
     else:
         raise UsageError("give the number of observed nodes, or a file of models")
-    identify(Model.from_edges(observed=["x"]), (), engine, timeout)  # refuses a wrong engine or timeout here
+    check_timeout(timeout)
+    check_engine(engine)
     seconds = None if timeout is None or timeout == math.inf else float(timeout)
     effort = Effort(str(engine), seconds, seed, math.inf if rational_edges is None else rational_edges)
     settings = family.settings | {"engine": effort.engine, "timeout": seconds, "seed": seed}
@@ -102,7 +103,7 @@ class _Pass:
     """One walk through the family, up to the index `last` and the moment `end`, which workers see too."""
 
     def __init__(
-        self, family: Family, store: Store, progress: Progress, last: float = math.inf, end: float = math.inf
+        self, family: Family, store: Store, progress: Tally, last: float = math.inf, end: float = math.inf
     ) -> None:
         self._family, self._store, self._progress, self._last, self._end = family, store, progress, last, end
         self._starts = [0]

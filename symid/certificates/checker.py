@@ -14,9 +14,10 @@ from symid.certificates.solutions import changed_by_flip, count_values, hashed_p
 from symid.certificates.steps import check_steps
 from symid.certificates.trials import Trials
 from symid.deadline import Deadline
-from symid.errors import CertificateError, ModelError, TooLarge, UnknownName, UsageError
+from symid.errors import CertificateError, ModelError, TooLarge, UnknownName
 from symid.model import Model
 from symid.model.expression import Expression, Name
+from symid.model.model import require_model
 from symid.model.verdicts import Evidence, Status
 
 _BY_STEPS = Support(Evidence.PROVED, ("linear steps",))
@@ -37,8 +38,7 @@ def check(certificate: object, model: Model, *, exact: bool = False, timeout: fl
     x -> y is rational: proved, by linear steps
     """
     data, deadline = from_data(certificate), Deadline(timeout)
-    if not isinstance(model, Model):
-        raise UsageError(f"check takes the certificate and then a Model; got {type(model).__name__} for the model")
+    require_model(model, "the argument after the certificate")
     require(data.model == model_digest(model), "the certificate is for a different model")
     try:
         return _Checker(data, model, exact, deadline).run()

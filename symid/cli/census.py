@@ -10,24 +10,23 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from symid.arguments import Engine
 from symid.census.results import read_census
 from symid.census.run import census
 from symid.cli.common import (
-    Engine,
     EngineOption,
     JsonOption,
     LatexOption,
     SeedOption,
     at_most_one,
-    check_output,
     emit,
     emit_document,
     emit_json,
     progress,
-    write_file,
 )
 from symid.display.census import census_csv, census_json, census_latex, census_text, require_matplotlib
 from symid.errors import UsageError
+from symid.files import check_output, write_file
 
 _BAR = 20
 _PICTURES = ("png", "pdf", "svg")

@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from symid.certificates import certificate_text, check, read_certificate
-from symid.cli.common import JsonOption, ModelSource, emit, emit_json, progress, reads_model, write_file
+from symid.cli.common import JsonOption, ModelSource, emit, emit_json, emit_result, progress, reads_model
 from symid.errors import CertificateError, OutOfTime, SymidError, UsageError
+from symid.files import write_file
 
 _EXIT_CODES = {"ok": 0, "failed": 1, "error": 2, "open": 3}
 
@@ -44,7 +45,7 @@ def command(
         if as_json:
             emit_json({"accepted": None, "reason": str(error)})
         raise
-    emit_json(checked.to_json()) if as_json else emit(checked)
+    emit_result(checked, as_json)
     raise typer.Exit(0 if checked.complete else 3)
 
 

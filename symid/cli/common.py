@@ -10,16 +10,14 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import partial
 from time import monotonic
 from typing import Annotated, Any
 
 import typer
 
+from symid.arguments import Engine, Progress
 from symid.errors import UsageError
-from symid.files import check_output as check_output
-from symid.files import write_file as write_file
 from symid.formats.options import Defaults, Format
 from symid.formats.reader import read, read_stream
 from symid.markup import printable
@@ -30,17 +28,13 @@ _LOG_SECONDS = 10.0
 _REDRAW_SECONDS = 0.5
 
 
-class Engine(StrEnum):
-    AUTO = "auto"
-    EMBEDDED = "embedded"
-    SINGULAR = "singular"
-
-
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 LatexOption = Annotated[bool, typer.Option("--latex", help="Print a LaTeX document.")]
 TimeoutOption = Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Time allowed for the whole command.")]
 EngineOption = Annotated[Engine, typer.Option(help="The Gröbner engine; auto takes Singular if it is on PATH.")]
 SeedOption = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+StepsOption = Annotated[bool, typer.Option("--steps", help="List every step, even of the largest formulas.")]
+MaxLatentsOption = Annotated[int | None, typer.Option(min=0, metavar="K", help="Try only triples with |H| <= K.")]
 TargetsOption = Annotated[
     list[str] | None,
     typer.Option("--target", metavar="NAME", help="An edge, a label or a function such as 'total(x, y)'; repeatable."),
@@ -116,12 +110,23 @@ def emit_document(content: str | bytes) -> None:
         sys.stdout.buffer.write(content if isinstance(content, bytes) else content.removesuffix("\n").encode() + b"\n")
 
 
-def json_text(data: object) -> str:
-    return json.dumps(data, indent=2, allow_nan=False)
-
-
 def emit_json(data: object) -> None:
-    emit_document(json_text(data))
+    emit_document(json.dumps(data, indent=2, allow_nan=False))
+
+
+def emit_result(result: Any, as_json: bool) -> None:
+    """Print a result that has `to_json`."""
+    if as_json:
+        emit_json(result.to_json())
+    else:
+        emit(result)
+
+
+def prepare(view: Any, as_json: bool, latex: bool) -> Callable[[], None]:
+    """Render a view, which can be slow, and return what prints it once the progress line is gone."""
+    if as_json:
+        return partial(emit_json, view.json())
+    return partial(emit_document, view.latex()) if latex else partial(emit, view.text())
 
 
 @contextmanager
@@ -137,7 +142,7 @@ def _open_pipe() -> Iterator[None]:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str], None]]:
+def progress() -> Iterator[Progress]:
     """Yield a function that takes a short message. The latest shows on standard error once the work is long."""
     latest, done, start, stream = ["working"], threading.Event(), monotonic(), sys.stderr
 

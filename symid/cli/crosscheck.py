@@ -1,36 +1,26 @@
 """symid crosscheck"""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+from symid.arguments import Engine
 from symid.cli.common import (
-    Engine,
     EngineOption,
     JsonOption,
     LatexOption,
+    MaxLatentsOption,
     SeedOption,
     TimeoutOption,
     at_most_one,
-    emit,
-    emit_document,
-    json_text,
+    prepare,
     progress,
     reads_model,
 )
-from symid.cli.lfhtc import MaxLatentsOption
-from symid.crosscheck.compare import crosscheck
+from symid.crosscheck.compare import Route, crosscheck
 from symid.display.crosscheck import CrossCheckView
 from symid.errors import UsageError
 from symid.model import Model
-
-
-class Route(StrEnum):
-    AUTO = "auto"
-    IDEAL = "ideal"
-    FIBRE = "fibre"
-
 
 _Targets = Annotated[list[str] | None, typer.Option("--target", metavar="NAME", help="A path to check; repeatable.")]
 _Triples = Annotated[
@@ -70,9 +60,8 @@ def command(
             seed=seed,
             progress=say,
         )
-        view = CrossCheckView(result)
-        content = json_text(view.json()) if as_json else view.latex() if latex else view.text()
-    (emit_document if as_json or latex else emit)(content)
+        show = prepare(CrossCheckView(result), as_json, latex)
+    show()
     if not result.agrees:
         raise typer.Exit(3 if result.agrees is None else 1)
 

@@ -6,16 +6,8 @@ from typing import Annotated
 
 import typer
 
-from symid.cli.common import (
-    Engine,
-    EngineOption,
-    ModelSource,
-    SeedOption,
-    TimeoutOption,
-    emit_document,
-    progress,
-    reads_model,
-)
+from symid.arguments import Engine
+from symid.cli.common import EngineOption, ModelSource, SeedOption, TimeoutOption, emit_document, progress, reads_model
 from symid.decide.identify import identify
 from symid.display.picture import Format, check_drawable, draw, format_of
 from symid.errors import UsageError

@@ -4,17 +4,16 @@ from typing import Annotated
 
 import typer
 
+from symid.arguments import Engine
 from symid.cli import data_options as options
 from symid.cli.common import (
-    Engine,
     EngineOption,
     JsonOption,
     ModelSource,
     SeedOption,
     TargetsOption,
     TimeoutOption,
-    emit,
-    emit_json,
+    emit_result,
     progress,
     reads_model,
 )
@@ -66,7 +65,4 @@ def command(
             seed=seed,
             progress=say,
         )
-    if as_json:
-        emit_json(result.to_json())
-    else:
-        emit(result)
+    emit_result(result, as_json)

@@ -1,16 +1,13 @@
 """symid explain"""
 
-
-
+from symid.arguments import Engine
 from symid.cli.common import (
-    Engine,
     EngineOption,
     JsonOption,
     SeedOption,
     TargetsOption,
     TimeoutOption,
-    emit,
-    emit_json,
+    emit_result,
     progress,
     reads_model,
 )
@@ -30,7 +27,4 @@ def command(
     """Say why parameters are not identified, with a witness, repairs and the true degrees of freedom."""
     with progress() as say:
         explanation = explain(model, targets or None, engine.value, timeout, seed, say)
-    if as_json:
-        emit_json(explanation.to_json())
-    else:
-        emit(explanation)
+    emit_result(explanation, as_json)

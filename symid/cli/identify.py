@@ -5,19 +5,18 @@ from typing import Annotated
 
 import typer
 
+from symid.arguments import Engine
 from symid.cli.common import (
-    Engine,
     EngineOption,
     JsonOption,
     LatexOption,
     ModelSource,
     SeedOption,
+    StepsOption,
     TargetsOption,
     TimeoutOption,
     at_most_one,
-    emit,
-    emit_document,
-    json_text,
+    prepare,
     progress,
     reads_model,
 )
@@ -30,7 +29,6 @@ _Certificate = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a
 _Strict = Annotated[
     bool, typer.Option("--strict", help="Exit 1 if a target is finite or unidentifiable, and 3 if one is not settled.")
 ]
-_Steps = Annotated[bool, typer.Option("--steps", help="List every step, even of the largest formulas.")]
 
 
 @reads_model
@@ -39,7 +37,7 @@ def command(
     targets: TargetsOption = None,
     certificate: _Certificate = None,
     strict: _Strict = False,
-    steps: _Steps = False,
+    steps: StepsOption = False,
     as_json: JsonOption = False,
     latex: LatexOption = False,
     engine: EngineOption = Engine.AUTO,
@@ -60,9 +58,8 @@ def command(
             proof = report.certificate(max(0.0, timeout - report.seconds))
             write_file(certificate, certificate_text(proof), [source.path])
         say("writing the formulas")
-        view = ReportView(report, full=steps)
-        content = json_text(view.json()) if as_json else view.latex() if latex else view.text()
-    (emit_document if as_json or latex else emit)(content)
+        show = prepare(ReportView(report, full=steps), as_json, latex)
+    show()
     counts = report.counts
     if strict and (counts[Status.FINITE] or counts[Status.UNIDENTIFIABLE]):
         raise typer.Exit(1)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from symid.cli import data_options as options
-from symid.cli.common import JsonOption, emit, emit_json, progress
+from symid.cli.common import JsonOption, emit_result, progress
 
 
 def command(
@@ -32,7 +32,4 @@ def command(
     with progress() as say:
         say(f"testing the tetrads of {len(sample.names)} variables")
         found = measurement_model(sample, alpha=alpha, distribution_free=distribution_free, assume_latent=assume_latent)
-    if as_json:
-        emit_json(found.to_json())
-    else:
-        emit(found)
+    emit_result(found, as_json)

@@ -7,11 +7,11 @@ import typer
 from symid.cli.common import (
     JsonOption,
     LatexOption,
+    MaxLatentsOption,
+    StepsOption,
     TimeoutOption,
     at_most_one,
-    emit,
-    emit_document,
-    json_text,
+    prepare,
     progress,
     reads_model,
 )
@@ -21,13 +21,11 @@ from symid.criteria.result import lfhtc
 from symid.display.lfhtc import LfhtcView
 from symid.model import Model
 
-MaxLatentsOption = Annotated[int | None, typer.Option(min=0, metavar="K", help="Try only triples with |H| <= K.")]
 _MinChildren = Annotated[
     int, typer.Option(min=0, metavar="N", help="H takes latents with N children or more; 3 can solve more than 4.")
 ]
 _Projection = Annotated[bool, typer.Option("--projection", help="Apply the classical HTC to the latent projection.")]
 _Global = Annotated[bool, typer.Option("--global", help="Also test a mixed graph for global identifiability.")]
-_Steps = Annotated[bool, typer.Option("--steps", help="List every step, even of the largest formulas.")]
 
 
 @reads_model
@@ -37,7 +35,7 @@ def command(
     min_children: _MinChildren = 4,
     projection: _Projection = False,
     test_global: _Global = False,
-    steps: _Steps = False,
+    steps: StepsOption = False,
     as_json: JsonOption = False,
     latex: LatexOption = False,
     timeout: TimeoutOption = 60,
@@ -50,8 +48,7 @@ def command(
         injective = global_identifiability(graph) if test_global else None
         result = lfhtc(graph, max_latents, min_children=min_children, timeout=timeout)
         say("writing the formulas")
-        view = LfhtcView(result, projection, injective, full=steps)
-        content = json_text(view.json()) if as_json else view.latex() if latex else view.text()
-    (emit_document if as_json or latex else emit)(content)
+        show = prepare(LfhtcView(result, projection, injective, full=steps), as_json, latex)
+    show()
     if result.timed_out:
         raise typer.Exit(3)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from symid.cli import data_options as options
-from symid.cli.common import JsonOption, TimeoutOption, at_most_one, emit, emit_json, progress, reads_model
+from symid.cli.common import JsonOption, TimeoutOption, at_most_one, emit_result, progress, reads_model
 from symid.errors import UsageError
 from symid.model import Model
 
@@ -48,7 +48,4 @@ def command(
             summary = Summary(model, chosen, sample, distribution_free, timeout)
     else:
         summary = RankSummary(model, options.split_names(rows) or [], options.split_names(columns) or [])
-    if as_json:
-        emit_json(summary.to_json())
-    else:
-        emit(summary)
+    emit_result(summary, as_json)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from symid.cli.common import Engine, EngineOption, JsonOption, TimeoutOption, emit, emit_json, progress, reads_model
+from symid.arguments import Engine
+from symid.cli.common import EngineOption, JsonOption, TimeoutOption, emit, emit_json, progress, reads_model
 from symid.model import Model
 from symid.verify.verify import verify
 
@@ -20,5 +21,8 @@ def command(
     """Prove or refute a formula, a constraint, a rank, a status or an LF-HTC triple."""
     with progress():
         result = verify(model, claim, engine=engine, timeout=timeout)
-    emit_json({"claim": claim, **result.to_json()}) if as_json else emit(result)
+    if as_json:
+        emit_json({"claim": claim, **result.to_json()})
+    else:
+        emit(result)
     raise typer.Exit({True: 0, False: 1, None: 3}[result.holds])

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from symid.arguments import name_list
 from symid.criteria.assumptions import require_half_treks
 from symid.criteria.flows import half_trek_system
 from symid.criteria.half_treks import Triple
@@ -72,7 +73,7 @@ def named_triple(model: Model, node: str, y: Iterable[str], z: Iterable[str], h:
     graph = model.graph
 
     def positions(label: str, given: Iterable[str], latent: bool = False) -> int:
-        nodes = bit_set(map(model.node, [given] if isinstance(given, str) else given))
+        nodes = bit_set(map(model.node, name_list(given)))
         if wrong := nodes & (graph.observed if latent else graph.latent):
             raise ClaimError(f"{label} must be {'latent' if latent else 'observed'}, unlike {_listed(graph, wrong)}")
         return nodes

@@ -12,6 +12,7 @@ from symid.algebra.notation import Notation
 from symid.algebra.point import Point
 from symid.algebra.program import Program
 from symid.algebra.steps import Known
+from symid.arguments import name_list
 from symid.criteria.half_treks import Triple
 from symid.criteria.triples import check_triple, named_triple, needs
 from symid.crosscheck.entries import Entries
@@ -43,7 +44,7 @@ class Claims:
             self.formulas[edge.name] = self._derived[edge.name] = Formula(self.model, self._known.program, register)
 
     def propose(self, name: str, sets: Sequence[Iterable[str]]) -> None:
-        y, z, h = ([part] if isinstance(part, str) else list(part) for part in sets)
+        y, z, h = map(name_list, sets)
         triple, check = named_triple(self.model, name, y, z, h), check_triple(self.model, name, y, z, h)
         if not triple.step.parents:
             raise UsageError(f"{name!r} has no observed parent, so there is no path for a triple to identify")

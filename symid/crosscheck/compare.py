@@ -1,30 +1,38 @@
 """Run the three routes and hold their answers against each other."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from symid.algebra import singular
 from symid.algebra.fields import Element
 from symid.algebra.formula import Formula
 from symid.algebra.printing import Shown
+from symid.arguments import Progress, check_choice, name_list
 from symid.criteria.result import Step, lfhtc
 from symid.crosscheck.claims import Claims
 from symid.crosscheck.elimination import Elimination, Ideal, variable_count
 from symid.crosscheck.minors import Minors
 from symid.deadline import Deadline
-from symid.decide.identify import identify_by_fibre
+from symid.decide.identify import check_engine, identify_by_fibre
 from symid.errors import OutOfTime, TooLarge, UnknownName, UsageError
 from symid.limits import MAX_CROSSCHECK_PARAMETERS
 from symid.model import Edge, Model
 from symid.model.verdicts import Status
 
-ELIMINATIONS = ("auto", "ideal", "fibre")
-
 # With "auto", the ideal is tried up to this many variables, and given up after one path takes this long.
 _SMALL = {"singular": 30, "embedded": 20}
 _SECONDS_A_PATH = 5
+
+
+class Route(StrEnum):
+    """The way to eliminate."""
+
+    AUTO = "auto"
+    IDEAL = "ideal"
+    FIBRE = "fibre"
 
 
 @dataclass(frozen=True)
@@ -104,7 +112,7 @@ def crosscheck(
     engine: str = "auto",
     timeout: float | None = 60,
     seed: int = 0,
-    progress: Callable[[str], None] = lambda message: None,
+    progress: Progress = lambda message: None,
 ) -> CrossCheck:
     """Identify the paths between observed nodes by LF-HTC, by minors of Omega and by elimination, and compare.
 
@@ -116,12 +124,11 @@ def crosscheck(
     True cov(z,y) - (x -> y)*cov(z,x)
     """
     deadline = Deadline(timeout)
-    if elimination not in ELIMINATIONS:
-        raise UsageError(f"elimination must be one of {', '.join(ELIMINATIONS)}; got {elimination!r}")
+    check_choice("elimination", elimination, list(Route))
     if len(model.parameters) > MAX_CROSSCHECK_PARAMETERS:
         raise TooLarge(f"a cross-check takes models of up to {MAX_CROSSCHECK_PARAMETERS:,} parameters; use `identify`")
     found = lfhtc(model, max_latents, timeout=deadline.remaining / 4)
-    identify_by_fibre(model, (), engine)  # refuses a wrong or missing engine before any long work
+    check_engine(engine)
     # What is proposed is always checked, also if it is not among the targets.
     into_proposed = [edge for edge in _paths(model, None) if edge.target in (triples or {})]
     edges = list(dict.fromkeys([*_paths(model, targets), *into_proposed, *_paths(model, formulas or ())]))
@@ -155,7 +162,7 @@ def _paths(model: Model, targets: str | Iterable[str] | None) -> list[Edge]:
         return list(paths.values())
     by_coefficient = {edge.coefficient: edge for edge in paths.values()}
     chosen = []
-    for text in [targets] if isinstance(targets, str) else targets:
+    for text in name_list(targets):
         if (coefficient := model.coefficients.get(model.resolve(text))) not in by_coefficient:
             raise UsageError(f"{text!r} is not a path between observed variables; `identify` decides the rest")
         chosen.append(by_coefficient[coefficient])
@@ -169,7 +176,7 @@ def _eliminate(
     engine: str,
     deadline: Deadline,
     seed: int,
-    progress: Callable[[str], None],
+    progress: Progress,
 ) -> dict[str, tuple[Elimination, list[Element]]]:
     """For each path, the result and the values that it gives at the points, if any."""
     results = {}

@@ -1,12 +1,13 @@
 """Run stages 3 to 5 on the finite targets that no proof reached, and keep what other points confirm."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from symid.algebra import singular
 from symid.algebra.quantities import evaluate, quantity_values
 from symid.algebra.steps import Known
+from symid.arguments import Progress
 from symid.deadline import NEVER, Deadline
 from symid.decide.attempt import Attempt, Finding
 from symid.decide.confirm import confirm
@@ -39,7 +40,7 @@ class Settled(NamedTuple):
 class Algebraic:
     """Fills `settled`. A finite target that is missing from it in the end stays `local`."""
 
-    def __init__(self, proved: Known, engine: str, sampler: Sampler, progress: Callable[[str], None]) -> None:
+    def __init__(self, proved: Known, engine: str, sampler: Sampler, progress: Progress) -> None:
         self.proved, self.engine, self.sampler, self.progress = proved, engine, sampler, progress
         self.settled: dict[str, Settled] = {}
         self._confirmed: dict[str, int] = {}

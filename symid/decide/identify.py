@@ -1,19 +1,18 @@
 """The front door: `identify`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from time import perf_counter
 
 from symid.algebra import singular
+from symid.arguments import Engine, Progress, check_choice
 from symid.deadline import Deadline
 from symid.decide.report import Derivation, Report
 from symid.decide.stages import Stages
 from symid.decide.targets import resolve_targets
 from symid.decide.verdicts import collect_verdicts
-from symid.errors import EngineError, UsageError
+from symid.errors import EngineError
 from symid.model import Model
-
-ENGINES = ("auto", "embedded", "singular")
-Progress = Callable[[str], None]
+from symid.model.model import require_model
 
 
 def identify(
@@ -60,7 +59,8 @@ def _identify(
     graphical: bool,
 ) -> Report:
     started, deadline = perf_counter(), Deadline(timeout)
-    _check_arguments(model, engine)
+    require_model(model)
+    check_engine(engine)
     targets = resolve_targets(model, spellings)
     stages = Stages(model, targets, engine, seed, progress)
     finished = stages.run(deadline, graphical)
@@ -77,10 +77,8 @@ def _identify(
     )
 
 
-def _check_arguments(model: Model, engine: str) -> None:
-    if not isinstance(model, Model):
-        raise UsageError(f"expected a Model, from symid.parse(text) or symid.read(path); got {type(model).__name__}")
-    if engine not in ENGINES:
-        raise UsageError(f"the engine must be one of {', '.join(ENGINES)}; got {engine!r}")
-    if engine == "singular" and not singular.available():
+def check_engine(engine: str) -> None:
+    """Refuse an engine that is unknown or missing; call this before long work."""
+    check_choice("the engine", engine, list(Engine))
+    if engine == Engine.SINGULAR and not singular.available():
         raise EngineError("Singular is not on PATH; install it, or use the engine 'auto' or 'embedded'")

@@ -1,8 +1,9 @@
 """The one loop: cheap exact stages first, and each later stage on what is left."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
+from symid.arguments import Progress
 from symid.deadline import NEVER, Deadline
 from symid.decide.algebraic import Algebraic
 from symid.decide.linear import ZEROS, all_levels
@@ -22,9 +23,7 @@ _MANY_COLUMNS = 400
 
 
 class Stages:
-    def __init__(
-        self, model: Model, targets: Mapping[str, Target], engine: str, seed: int, progress: Callable[[str], None]
-    ) -> None:
+    def __init__(self, model: Model, targets: Mapping[str, Target], engine: str, seed: int, progress: Progress) -> None:
         self._model, self._targets, self._progress = model, targets, progress
         self._sampler = sampler = Sampler(model, seed)
         self.prover = Prover(model, (p for target in targets.values() for p in parameters_of(model, target)), sampler)

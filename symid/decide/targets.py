@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from symid.algebra.quantities import Leaf, effect_ends
+from symid.arguments import name_list
 from symid.errors import ParseError, UsageError
 from symid.model import Coefficient, Model
 from symid.model.expression import Call, Expression, Name, leaves
@@ -26,7 +27,7 @@ def resolve_targets(model: Model, spellings: str | Iterable[str] | None) -> dict
     """By name. None means every edge that is not fixed, and every `:=` name."""
     if spellings is None:
         spellings = [*(edge.name for edge in model.edges if not edge.coefficient.is_fixed), *model.definitions]
-    targets = (_resolve(model, text) for text in ([spellings] if isinstance(spellings, str) else spellings))
+    targets = (_resolve(model, text) for text in name_list(spellings))
     return {target.name: target for target in targets}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
+from symid.arguments import name_list
 from symid.criteria.result import Step
 from symid.decide.report import Report
 from symid.display.diagram import add_legend, diagram
@@ -94,7 +95,7 @@ def draw(
     if separator is not None:
         if half_treks is not None or omega is not None:
             raise UsageError("a picture shows either a trek separator or an LF-HTC triple, not both")
-        highlight = separator_of(model, *([side] if isinstance(side, str) else list(side) for side in separator))
+        highlight = separator_of(model, *map(name_list, separator))
     elif (given := omega if half_treks is None else half_treks) is not None:
         step = find_step(model, given)
         if omega not in (None, step, step.node):

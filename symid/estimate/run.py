@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from symid.algebra.notation import Notation
-from symid.decide.identify import Progress, identify
+from symid.arguments import Progress
+from symid.decide.identify import identify
 from symid.decide.report import Report, Verdict
 from symid.decide.targets import resolve_targets
 from symid.display.report import remark
-from symid.errors import UsageError
 from symid.estimate.balls import Evaluation, Value
 from symid.estimate.checks import CRITICAL, ROUNDING, Problem, inadmissible, weak_denominators
 from symid.estimate.moments import Moments, read_samples
@@ -22,6 +22,7 @@ from symid.estimate.symmetry import Dimension, Symmetry
 from symid.formats.expressions import expression_text
 from symid.model import Model
 from symid.model.expression import Expression, Multiply, Name, Power
+from symid.model.model import require_model
 from symid.model.verdicts import Status
 
 _FLAGS = {"denominator": "weak denominator", "inadmissible": "inadmissible"}
@@ -53,10 +54,7 @@ def estimate(
     >>> round(effect.estimate, 6), round(effect.se, 6)
     (2.0, 0.1)
     """
-    if not isinstance(model, Model):
-        raise UsageError(
-            f"the first argument must be a Model, from symid.parse or symid.read; got {type(model).__name__}"
-        )
+    require_model(model)
     moments = Moments(model, read_samples(model, data, n, group, decimal), distribution_free)
     # Whether a solution is admissible depends on all parameters, whichever are shown.
     shown = list(resolve_targets(model, targets))

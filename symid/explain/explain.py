@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import islice
 
 from symid.algebra.jacobian import Kernel
+from symid.arguments import Progress, name_list
 from symid.deadline import Deadline
-from symid.decide.identify import Progress, identify
+from symid.decide.identify import identify
 from symid.decide.rank import column_order
 from symid.decide.report import Report
 from symid.decide.sampler import Sampler
@@ -54,7 +55,7 @@ def explain(
     ('no_scale', ('f ~~ 1*f',))
     """
     deadline = Deadline(timeout)
-    spellings = None if targets is None else [targets] if isinstance(targets, str) else list(targets)
+    spellings = None if targets is None else name_list(targets)
     report = identify(model, spellings, engine, min(_QUICK_SECONDS, deadline.remaining / 2), seed, progress)
     # Counting the values of finite parameters can take long, and matters little while others need repair.
     is_cut_short = bool(report.counts[Status.UNIDENTIFIABLE]) and deadline.remaining > _QUICK_SECONDS

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from symid.arguments import check_choice
 from symid.errors import UsageError
 from symid.limits import MAX_NODES
 
@@ -22,7 +23,7 @@ class LavaanOptions:
     groups: int | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
-        check_choice("defaults", self.defaults, Defaults)
+        check_choice("defaults", self.defaults, get_args(Defaults))
         if self.defaults == "cfa":
             object.__setattr__(self, "defaults", "sem")
 
@@ -40,8 +41,3 @@ class LavaanOptions:
                 f"groups must be a count from 1 to {MAX_NODES:,} or a list of distinct names; got {groups!r}"
             )
         return names
-
-
-def check_choice(option: str, value: object, choices: object) -> None:
-    if value not in get_args(choices):
-        raise UsageError(f"{option} must be one of {', '.join(get_args(choices))}; got {value!r}")

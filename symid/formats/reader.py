@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
+from symid.arguments import check_choice
 from symid.errors import ParseError, TooLarge, UsageError
 from symid.formats.dagitty import HEADER, parse_dagitty
 from symid.formats.lavaan.statements import r_string
 from symid.formats.legacy import is_legacy, parse_legacy
-from symid.formats.options import Defaults, Format, LavaanOptions, check_choice
+from symid.formats.options import Defaults, Format, LavaanOptions
 from symid.limits import MAX_TEXT_CHARACTERS
 from symid.model import Model
 
@@ -49,7 +50,7 @@ def parse(
     if _NOT_TEXT.search(text):
         raise ParseError("this is not plain text; a model file is UTF-8 text")
     format = format or _format_of(text)
-    check_choice("format", format, Format)
+    check_choice("format", format, get_args(Format))
     if format == "lavaan":
         from symid.formats.lavaan.reader import parse_lavaan
 

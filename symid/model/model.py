@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from symid.errors import ModelError, TooLarge, UnknownName
+from symid.errors import ModelError, TooLarge, UnknownName, UsageError
 from symid.limits import MAX_EDGES, MAX_NODES
 from symid.model.coefficient import Coefficient
 from symid.model.edge import Edge, edge_name
@@ -236,6 +236,12 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model: {len(self.observed)} observed, {len(self.latent)} latent, {len(self.graph.uses)} parameters>"
+
+
+def require_model(model: object, argument: str = "the first argument") -> None:
+    if not isinstance(model, Model):
+        sources = "symid.parse(text) or symid.read(path)"
+        raise UsageError(f"{argument} must be a Model, from {sources}; got {type(model).__name__}")
 
 
 def check_size(nodes: int, edges: int) -> None:

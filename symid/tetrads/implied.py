@@ -15,6 +15,7 @@ from symid.algebra.chance import model_weight, plan, seeded_field
 from symid.algebra.fields import Element
 from symid.algebra.point import Point
 from symid.algebra.steps import Form
+from symid.arguments import name_list
 from symid.criteria import separators
 from symid.criteria.treks import ChokePoints
 from symid.deadline import Deadline
@@ -104,7 +105,7 @@ def centred(model: Model) -> Model:
 
 def nodes(model: Model, names: Iterable[str]) -> list[int]:
     """The positions of distinct variables; one string is one name."""
-    found = [model.node(name) for name in ([names] if isinstance(names, str) else names)]
+    found = [model.node(name) for name in name_list(names)]
     if len(set(found)) < len(found):
         twice = next(v for v in found if found.count(v) > 1)
         raise UsageError(f"{model.graph.names[twice]!r} is listed twice")

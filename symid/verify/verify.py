@@ -4,10 +4,11 @@ from symid.certificates.rank import measure_ranks
 from symid.certificates.trials import Trials
 from symid.criteria.triples import check_triple
 from symid.deadline import Deadline
-from symid.errors import OutOfTime, UsageError
+from symid.errors import OutOfTime
 from symid.formats.expressions import expression_text
 from symid.model import Model
 from symid.model.expression import Name
+from symid.model.model import require_model
 from symid.model.verdicts import Evidence, Status
 from symid.verify.grammar import Equation, HasDimension, HasRank, HasStatus, IsTriple, parse_claim
 from symid.verify.identities import verify_equation, verify_rank
@@ -31,8 +32,7 @@ def verify(model: Model, claim: str, *, engine: str = "auto", timeout: float | N
     >>> verify(model, "x -> y = cov(x,y)/var(x)").counterexample.outcome
     {'left': Fraction(1, 1), 'right': Fraction(3, 2)}
     """
-    if not isinstance(model, Model):
-        raise UsageError(f"verify takes a Model and then the claim; got {type(model).__name__} for the model")
+    require_model(model)
     deadline = Deadline(timeout)
     try:
         match parsed := parse_claim(claim):
