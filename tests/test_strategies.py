@@ -7,7 +7,7 @@ from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 from symid.algebra.fields import fraction
-from symid.criteria.half_treks import obstacle
+from symid.criteria.assumptions import obstacle
 from symid.strategies import latent_factor_graphs, mixed_graphs, models, parameter_values, points
 
 UNSHRUNK = settings(max_examples=500, phases=[Phase.generate])

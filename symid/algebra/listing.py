@@ -143,8 +143,7 @@ class Listing:
 
     def _is_plain(self, register: int) -> bool:
         """An entry of Sigma or a number, which needs no name."""
-        operation = self.program.operations[register]
-        return type(operation) is Entry or (type(operation) is Sum and not any(rs for _, rs in operation.terms))
+        return type(self.program.operations[register]) is Entry or self.program.number(register) is not None
 
     def _symbol(self, key: int | Part) -> Symbol:
         if isinstance(key, int) and key in self.named:

@@ -17,6 +17,10 @@ Pair = tuple[int, int]
 _WORD = re.compile(r"[\w.]+")
 
 
+def covariance_name(first: str, second: str) -> str:
+    return f"var({quoted(first)})" if first == second else f"cov({quoted(first)},{quoted(second)})"
+
+
 class Notation:
     r"""The symbols of one model. Nodes are positions in `model.graph`.
 
@@ -46,8 +50,7 @@ class Notation:
 
     def covariance(self, a: int, b: int) -> Symbol:
         first, second = self._names[min(a, b)], self._names[max(a, b)]
-        text = f"var({quoted(first)})" if a == b else f"cov({quoted(first)},{quoted(second)})"
-        return self._greek("sigma", (first, second), text)
+        return self._greek("sigma", (first, second), covariance_name(first, second))
 
     def residual(self, a: int, b: int) -> Symbol:
         """An entry of Omega."""

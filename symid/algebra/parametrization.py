@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from symid.algebra.notation import Notation
-from symid.algebra.point import Point
+from symid.algebra.point import NO_SIGMA, Point
 from symid.algebra.printing import Shown, arrange, expanded
 from symid.algebra.symbolic import Polynomial, RationalFunction, Symbolic
 from symid.deadline import Deadline
@@ -105,9 +105,7 @@ def _bounded(compute: Callable[[], Entries]) -> Entries:
         if sum(len(entry.numerator) for a, row in enumerate(entries) for entry in row[a:]) <= MAX_SYMBOLIC_TERMS:
             return entries
     except ZeroDivisionError:
-        raise ModelError(
-            "the fixed coefficients of a feedback loop make I - A singular, so Sigma does not exist"
-        ) from None
+        raise ModelError(NO_SIGMA) from None
     except TooLarge:
         pass
     raise TooLarge(f"Sigma is too large to write out (the limit is about {MAX_SYMBOLIC_TERMS:,} terms); {_ADVICE}")

@@ -8,6 +8,8 @@ from symid.algebra.fields import Element, Field, Matrix, Modular
 from symid.errors import ModelError
 from symid.model import Coefficient, Model
 
+NO_SIGMA = "the fixed coefficients of a feedback loop make I - A singular, so Sigma does not exist"
+
 
 class Point:
     """A model with a value for each free parameter. Nodes are positions in `model.graph`.
@@ -31,7 +33,7 @@ class Point:
             point = cls(model, field, {name: field.number(rng.randrange(field.prime)) for name in model.graph.uses})
             if all(point.is_regular(block) for block in model.graph.blocks if len(block) > 1):
                 return point
-        raise ModelError("the fixed coefficients of a feedback loop make I - A singular, so Sigma does not exist")
+        raise ModelError(NO_SIGMA)
 
     def is_regular(self, nodes: Sequence[int]) -> bool:
         """Whether I - A is invertible on these nodes."""
@@ -58,6 +60,10 @@ class Point:
     def covariance(self) -> list[Matrix]:
         """covariance[a][0, b] is the covariance of any two nodes, latent ones too."""
         return self.apply_covariance(self.effects)
+
+    def entry(self, a: int, b: int) -> Element:
+        """One covariance, as `Program.evaluate` asks for it."""
+        return self.covariance[a][0, b]
 
     @cached_property
     def sigma(self) -> list[list[Element]]:

@@ -75,9 +75,7 @@ class Formulas:
         for register, target, power, name in identities:
             deadline.check()
             try:
-                (found,) = self.program.evaluate(
-                    [register], point.field, lambda a, b: point.covariance[a][0, b], values, deadline
-                )
+                (found,) = self.program.evaluate([register], point.field, point.entry, values, deadline)
             except ZeroDivisionError:
                 raise CertificateError(f"the formula for {name} divides by zero on this model") from None
             true = evaluate(target, point.field, leaf)

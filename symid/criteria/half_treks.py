@@ -7,13 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from symid.algebra.steps import Form, LinearStep
-from symid.criteria.assumptions import obstacle
 from symid.criteria.flows import link
 from symid.deadline import NEVER, Deadline
 from symid.model import Graph
 from symid.model.graph import members, reach
-
-__all__ = ["HalfTrekSearch", "Triple", "obstacle"]
 
 # Up to this size a walk along the edges is cheaper than the table of all descendants.
 _SMALL_GRAPH = 32

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from symid.criteria.assumptions import obstacle
-from symid.criteria.triples import names
 from symid.errors import ModelError
 from symid.model import Graph, Model
 from symid.model.edge import quoted
@@ -62,7 +61,7 @@ def global_identifiability(model: Model) -> GlobalIdentifiability:
             before = nodes
             nodes = reach(1 << sink, graph.parents, ~reach(1 << sink, graph.siblings, ~nodes))
         if nodes != 1 << sink:
-            return GlobalIdentifiability(names(graph, nodes), graph.names[sink])
+            return GlobalIdentifiability(graph.named(nodes), graph.names[sink])
     return GlobalIdentifiability()
 
 

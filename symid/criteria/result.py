@@ -8,7 +8,7 @@ from symid.algebra.formula import Formula
 from symid.algebra.steps import Known
 from symid.criteria.assumptions import require_half_treks
 from symid.criteria.half_treks import HalfTrekSearch, Triple
-from symid.criteria.triples import HalfTrek, half_treks, names, needs
+from symid.criteria.triples import HalfTrek, half_treks, needs
 from symid.deadline import NEVER, Deadline
 from symid.errors import OutOfTime, UsageError
 from symid.model import Model
@@ -28,7 +28,7 @@ class Step(NamedTuple):
     @classmethod
     def of(cls, triple: Triple) -> "Step":
         graph = triple.graph
-        y, z, h = (names(graph, nodes) for nodes in (triple.y, triple.z, triple.h))
+        y, z, h = (graph.named(nodes) for nodes in (triple.y, triple.z, triple.h))
         edges = tuple(edge.name for p, edge in graph.incoming[triple.node].items() if p < graph.n_observed)
         return cls(graph.names[triple.node], y, z, h, edges, half_treks(triple), needs(triple))
 

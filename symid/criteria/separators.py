@@ -51,6 +51,14 @@ def trek_separator(graph: Graph, rows: Sequence[Form], columns: Sequence[Form]) 
     return Separator(tuple(v for v in cut if v < side), tuple(v - side for v in cut if v >= side))
 
 
+def separating_nodes(graph: Graph, rows: Sequence[int], columns: Sequence[int]) -> list[list[int]]:
+    """A smallest separator of two sets of nodes: its nodes on the rows' side, and those on the columns' side."""
+    size, sides = graph.size, (rows, columns)
+    separator = trek_separator(graph, *([Form(v) for v in side] for side in sides))
+    # A trek that meets a node's error, or a row or column itself, meets that node on the same side.
+    return [[side[v - 2 * size] if v >= 2 * size else v % size for v in cut] for cut, side in zip(separator, sides)]
+
+
 def vertex_cut(successors: Sequence[int], sources: int, sinks: int) -> int:
     """A smallest set of vertices that meets every path from a source to a sink, by augmenting paths."""
     start = -1

@@ -64,7 +64,7 @@ def check_triple(
     for condition, fault in (("i", _wrong_size), ("ii", _overlap), ("iii", _no_system)):
         if found := fault(triple):
             reason, nodes = found
-            return TripleCheck(condition, f"condition ({condition}) fails: {reason}", names(graph, nodes))
+            return TripleCheck(condition, f"condition ({condition}) fails: {reason}", graph.named(nodes))
     return TripleCheck(None, "conditions (i), (ii) and (iii) hold", (), half_treks(triple), needs(triple), triple)
 
 
@@ -87,13 +87,9 @@ def named_triple(model: Model, node: str, y: Iterable[str], z: Iterable[str], h:
     return Triple(graph, model.node(node), rows, others, latents, adjusted)
 
 
-def names(graph: Graph, nodes: int) -> tuple[str, ...]:
-    return tuple([graph.names[node] for node in members(nodes)])
-
-
 def needs(triple: Triple) -> tuple[str, ...]:
     """The nodes whose incoming paths the triple's linear system uses."""
-    return names(triple.graph, triple.adjusted | _with_parents(triple.graph, triple.z))
+    return triple.graph.named(triple.adjusted | _with_parents(triple.graph, triple.z))
 
 
 def half_treks(triple: Triple) -> tuple[HalfTrek, ...]:
@@ -113,7 +109,7 @@ def _with_parents(graph: Graph, nodes: int) -> int:
 
 
 def _listed(graph: Graph, nodes: int) -> str:
-    return ", ".join(map(quoted, names(graph, nodes)))
+    return ", ".join(map(quoted, graph.named(nodes)))
 
 
 def _ends(triple: Triple) -> int:

@@ -30,9 +30,7 @@ class Entries:
 
     @classmethod
     def at(cls, point: Point) -> "Entries":
-        return cls(
-            point.model.graph, point.field, lambda a, b: point.covariance[a][0, b], lambda e: point.value(e.coefficient)
-        )
+        return cls(point.model.graph, point.field, point.entry, lambda e: point.value(e.coefficient))
 
     def covariance(self, row: Form, column: Form) -> Element:
         """For two residuals, an entry of (I - Lambda)^T Sigma (I - Lambda)."""

@@ -14,12 +14,11 @@ from symid.algebra.notation import Notation
 from symid.algebra.printing import Shown, arrange, expanded
 from symid.algebra.steps import Form
 from symid.criteria.half_treks import Triple
-from symid.criteria.triples import names
 from symid.crosscheck.entries import Entries, Variables, omega_terms, residual
 from symid.deadline import Deadline
 from symid.errors import OutOfTime, TooLarge
 from symid.model.edge import quoted
-from symid.model.graph import members
+from symid.model.graph import bit_set, members
 
 _SHOWN_VARIABLES = 80
 _SHOWN_TERMS = 200
@@ -76,7 +75,7 @@ class Submatrix:
 
     def minors(self, notation: Notation, deadline: Deadline) -> Minors:
         blocks = [(self._pivot, self._triple.z), *((rows, self._columns) for rows in self._bordered)]
-        found = [Minor(names(self._graph, a), names(self._graph, b), self._vanishes(a, b)) for a, b in blocks]
+        found = [Minor(self._graph.named(a), self._graph.named(b), self._vanishes(a, b)) for a, b in blocks]
         solution = {}
         with suppress(TooLarge, OutOfTime, ZeroDivisionError):
             variables = self._variables(notation, deadline)
@@ -105,7 +104,7 @@ class Submatrix:
         if columns := self._residuals(self._triple.z):
             pivots = echelon(point.field.matrix([[point.covariance(y, z) for y in rows] for z in columns]))[1]
         order = dict.fromkeys([*pivots, *range(len(rows))])
-        return sum(1 << rows[i].node for i in list(order)[: len(columns)])
+        return bit_set(rows[i].node for i in list(order)[: len(columns)])
 
     def _polynomial(self, entries: Entries, rows: int, own: Form) -> Element:
         """The bordered minor in Lambda and Sigma, with `own` in the column of v."""

@@ -36,4 +36,4 @@ def _values(
     registers: list[int], point: Point, proved: Known, given: Mapping[int, str], deadline: Deadline
 ) -> list[Element]:
     values = {register: point.values[name] for register, name in given.items()}
-    return proved.program.evaluate(registers, point.field, lambda a, b: point.covariance[a][0, b], values, deadline)
+    return proved.program.evaluate(registers, point.field, point.entry, values, deadline)

@@ -57,8 +57,7 @@ class Tracer:
         self.values: dict[int, Element] = {}
 
     def evaluate(self, registers: list[int]) -> list[Element]:
-        covariance = self.point.covariance
-        return self.program.evaluate(registers, self.point.field, lambda a, b: covariance[a][0, b], self.values)
+        return self.program.evaluate(registers, self.point.field, self.point.entry, self.values)
 
     def collect(self, draft: Draft) -> Traced:
         terms: dict[Monomial, list[Term]] = defaultdict(list)

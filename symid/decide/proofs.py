@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from symid.algebra.steps import Known, LinearStep
-from symid.criteria.half_treks import HalfTrekSearch, obstacle
+from symid.criteria.assumptions import obstacle
+from symid.criteria.half_treks import HalfTrekSearch
 from symid.criteria.separators import trek_separator
 from symid.deadline import Deadline
 from symid.decide.linear import ZEROS, Candidate, Level, LinearSearch

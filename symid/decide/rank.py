@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from symid.algebra.chance import model_weight, plan
+from symid.algebra.chance import WORD_BITS, model_weight, plan
 from symid.algebra.jacobian import Kernel, jacobian_weight
 from symid.algebra.point import Point
 from symid.algebra.quantities import expression_weight, quantity_weights, slopes
@@ -34,7 +34,7 @@ def rank_test(model: Model, identified: Collection[str], targets: Collection[Tar
     leaf = quantity_weights(model, base)
     largest = max((expression_weight(t.function, leaf) for t in targets if t.function), default=0)
     bits, rounds, exponent = plan(2 * jacobian_weight(base + 2 * largest, len(columns) + 1))
-    results = [first] if bits == sampler.first_bits else []
+    results = [first] if bits == WORD_BITS else []
     while len(results) < rounds:
         result = _at(sampler.fresh(model, bits), columns, targets, sampler)
         results = [*results, result] if result in results else [result]

@@ -11,8 +11,6 @@ from symid.model import Model
 class Sampler:
     """Every point has a prime of its own, and all follow from the seed."""
 
-    first_bits = WORD_BITS
-
     def __init__(self, model: Model, seed: int) -> None:
         self._model, self._seed, self._count = model, seed, 0
 
@@ -23,7 +21,7 @@ class Sampler:
     @cached_property
     def first(self) -> Point:
         """Shared by the stages whose results at a point are proofs, and the first rank test."""
-        return self.fresh(self._model, self.first_bits)
+        return self.fresh(self._model, WORD_BITS)
 
     def fresh(self, model: Model, bits: int) -> Point:
         self._count += 1

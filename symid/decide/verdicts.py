@@ -40,7 +40,7 @@ def collect_verdicts(
                 groups = frozenset(rank.groups[p] for p in parameters_of(model, target) if p in rank.groups)
                 if groups not in edges:
                     tied = frozenset().union(*groups)
-                    edges[groups] = tuple(e.name for e in model.edges if any(p in tied for p, _ in e.coefficient.terms))
+                    edges[groups] = tuple(edge.name for edge in model.edges_with(tied))
                 status, group = Status.UNIDENTIFIABLE, edges[groups]
             exponent = rank.error_exponent
             verdicts[name] = Verdict(name, status, evidence, Method.JACOBIAN, None, None, group, exponent, model)

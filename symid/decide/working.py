@@ -35,7 +35,8 @@ class Working:
         """The parameters whose values differ between the two models."""
         self.model = original
         if fixed or self._markers:
-            edges = tuple(self._working_edge(edge, fixed) for edge in original.edges)
+            values = {name: Coefficient(value) for name, value in fixed.items()}
+            edges = tuple(self._working_edge(edge, values) for edge in original.edges)
             self.model = Model(original.observed, original.latent, edges, groups=original.groups)
         self.ratios: dict[str, Ratio] = {}
         for name, ratio in ratios.items():
@@ -62,18 +63,14 @@ class Working:
                 self._markers[h] = graph.incoming[purest][h]
             placed |= 1 << h
 
-    def _working_edge(self, edge: Edge, fixed: Mapping[str, int]) -> Edge:
+    def _working_edge(self, edge: Edge, fixed: Mapping[str, Coefficient]) -> Edge:
         coefficient = edge.coefficient
         if edge.is_variance and self._graph.index[edge.source] in self._markers:
             coefficient = Coefficient.free(edge.name)
         elif coefficient.terms and coefficient.parameter in self._unit:
             coefficient = Coefficient(1)
-        elif any(name in fixed for name, _ in coefficient.terms):
-            parts = [
-                (w, Coefficient(fixed[name]) if name in fixed else Coefficient.free(name))
-                for name, w in coefficient.terms
-            ]
-            coefficient = Coefficient.combine([(1, Coefficient(coefficient.constant)), *parts])
+        else:
+            coefficient = coefficient.substituted(fixed)
         return edge if coefficient is edge.coefficient else Edge(edge.source, edge.target, coefficient, edge.bidirected)
 
     def _scales(self, unknowns: Iterable[Unknown]) -> Counter[int]:

@@ -34,7 +34,7 @@ def diagram(model: Model, statuses: Mapping[str, Status] | None, highlight: High
         return STATUS_STYLES[statuses[edge.name]] if edge and edge.name in statuses else _UNASKED
 
     graph, notation = model.graph, Notation(model)
-    constants = {group.constant for group in model.groups}
+    constants = set(model.constants)
     shapes = {
         name: _variable(name, v >= graph.n_observed, name in constants, stroke(graph.errors[v].get(v)))
         for v, name in enumerate(graph.names)

@@ -13,7 +13,7 @@ from symid.algebra.notation import Notation
 from symid.algebra.quantities import evaluate, quantity_values
 from symid.display.report import summary
 from symid.display.table import Table, verbatim_html
-from symid.explain.causes import edges_of, listed
+from symid.explain.causes import listed
 from symid.explain.repairs import Repair
 from symid.explain.result import Explanation, TradeOff
 from symid.explain.solutions import Solutions
@@ -228,7 +228,7 @@ class ExplanationView:
         """A parameter as it was written; a label comes with its first edge."""
         if parameter in self.notation.edges:
             return self.notation.spelling(parameter)
-        first, *rest = edges_of(self.model, [parameter])
+        first, *rest = self.model.edges_with([parameter])
         return f"{parameter} ({self.notation.spelling(first.name)}{', ...' * bool(rest)})"
 
     def _names(self, parameters: Sequence[str]) -> str:

@@ -4,9 +4,8 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from symid.algebra.steps import Form
 from symid.criteria.result import Step, lfhtc
-from symid.criteria.separators import trek_separator
+from symid.criteria.separators import separating_nodes
 from symid.display.scene import Shape, caption, text_width
 from symid.display.style import BLUE, FAINT, GREEN, HALO, INK, PURPLE, RED, WHITE, Stroke
 from symid.errors import UsageError
@@ -74,14 +73,9 @@ def half_trek_system(step: Step) -> Highlight:
 def separator_of(model: Model, rows: Sequence[str], columns: Sequence[str]) -> Highlight:
     if not rows or not columns:
         raise UsageError("a trek separator needs at least one variable on each side")
-    graph, size = model.graph, model.graph.size
+    graph = model.graph
     sides = [[model.node(name) for name in dict.fromkeys(side)] for side in (rows, columns)]
-    separator = trek_separator(graph, *([Form(v) for v in side] for side in sides))
-    # An error, or a row itself, lies only on treks that pass its node on the same side.
-    left, right = (
-        [graph.names[side[vertex - 2 * size] if vertex >= 2 * size else vertex % size] for vertex in cut]
-        for cut, side in zip(separator, sides)
-    )
+    left, right = ([graph.names[v] for v in cut] for cut in separating_nodes(graph, *sides))
     above = [{a for v in side for a in members(graph.ancestors[v])} for side in sides]
     edges = set()
     for mine, theirs in (above, above[::-1]):
@@ -95,7 +89,7 @@ def separator_of(model: Model, rows: Sequence[str], columns: Sequence[str]) -> H
         Role("L", RED, "separator, rows' side", left),
         Role("R", PURPLE, "separator, columns' side", right),
     ]
-    return Highlight(roles, edges, "treks", [f"Σ[rows, columns] has rank at most {separator.size}"])
+    return Highlight(roles, edges, "treks", [f"Σ[rows, columns] has rank at most {len(left) + len(right)}"])
 
 
 def omega_block(model: Model, step: Step, corner: complex) -> list[Shape]:

@@ -62,7 +62,7 @@ def _describe(model: Model, gradient: Gradient) -> str:
     pairs = [pair for pair, slope in gradient.items() if abs(slope) > ROUNDING * largest]
     if len(pairs) == 1:
         return Notation(model).symbol(*pairs[0]).text
-    constants = {group.constant for group in model.groups}
+    constants = set(model.constants)
     names = [model.observed[v] for v in sorted(set().union(*pairs)) if model.observed[v] not in constants]
     return "a function of " + (", ".join(names) if len(names) <= _NAMED_VARIABLES else f"{len(names)} variables")
 

@@ -79,7 +79,7 @@ def structural_causes(
     model: Model, parameters: Collection[str], circuits: Collection[tuple[str, ...]], scales: list[Rescaling]
 ) -> Iterator[Cause]:
     """The causes that the graph and the circuits show."""
-    edges = edges_of(model, parameters)
+    edges = model.edges_with(parameters)
     if len(parameters) == 1:
         ends = tuple(dict.fromkeys((edges[0].source, edges[0].target)))
         yield Cause("no_effect", ends, "It has no effect on any observed variable's variance or covariance.")
@@ -90,7 +90,7 @@ def structural_causes(
         )
         yield Cause("no_scale", latents, text)
     for circuit in circuits:
-        tied = edges_of(model, circuit)
+        tied = model.edges_with(circuit)
         latents = tuple(edge.target for edge in tied if edge.target in model.latent)
         if latents and len(circuit) > 1 and all(is_intercept(model, edge) for edge in tied):
             text = f"The mean of {listed(latents)} has no origin: a shift in it is absorbed by other intercepts."
@@ -116,7 +116,7 @@ def unwritten_parameters(trials: Trials, parameters: Collection[str], deadline: 
         with suppress(ModelError):
             bare = parse_lavaan(text, replace(options, **change))
             present = {edge.name for edge in bare.edges if not edge.coefficient.is_zero}
-            added = [Notation(model).spelling(e.name) for e in edges_of(model, parameters) if e.name not in present]
+            added = [Notation(model).spelling(e.name) for e in model.edges_with(parameters) if e.name not in present]
             sampler = Sampler(bare, trials.seed)
             is_proper = sampler.first.field.det(sampler.first.sigma) and any(sample_points(bare, sampler.rng, deadline))
             if added and is_proper and not rank_test(bare, (), (), sampler).basis:
@@ -128,7 +128,7 @@ def too_few_indicators(trials: Trials, parameters: Collection[str], deadline: De
     """Latents with under three indicators, where a third would remove a direction from the group."""
     model, graph = trials.model, trials.model.graph
     by_count: dict[int, list[str]] = {}
-    for h in _latents_of(model, list(filter(graph.is_own, edges_of(model, parameters)))):
+    for h in _latents_of(model, list(filter(graph.is_own, model.edges_with(parameters)))):
         node = model.node(h)
         count = sum(is_loading(model, graph.incoming[child][node]) for child in members(graph.children[node]))
         if count < _ENOUGH_INDICATORS:
@@ -145,7 +145,7 @@ def missing_instruments(trials: Trials, parameters: Collection[str], deadline: D
     """Confounded paths, and paths on a loop, that an instrument for their source would identify."""
     model, graph = trials.model, trials.model.graph
     by_trouble: dict[str, list[Edge]] = {}
-    for edge in edges_of(model, parameters):
+    for edge in model.edges_with(parameters):
         if edge.bidirected or is_loading(model, edge) or is_intercept(model, edge):
             continue
         x, y = model.node(edge.source), model.node(edge.target)
@@ -162,10 +162,6 @@ def missing_instruments(trials: Trials, parameters: Collection[str], deadline: D
         sources = tuple(dict.fromkeys(edge.source for edge in paths))
         lack = f"{listed(sources)} {'lack' if sources[1:] else 'lacks'} an instrument"
         yield Cause("no_instrument", sources, f"{names} {'are' if paths[1:] else 'is'} {trouble}, and {lack}.")
-
-
-def edges_of(model: Model, parameters: Collection[str]) -> list[Edge]:
-    return [edge for edge in model.edges if any(name in parameters for name, _ in edge.coefficient.terms)]
 
 
 def _latents_of(model: Model, edges: list[Edge]) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
+from symid.algebra.chance import WORD_BITS
 from symid.algebra.fields import Element
 from symid.algebra.formula import Formula
 from symid.algebra.notation import Notation
@@ -36,7 +37,7 @@ class ConstraintSearch:
         self._known, self._notation, self._moving = Known(self._model), Notation(self._model), moving
         sampler = Sampler(self._model, seed)
         self._signals = Signals(self._known, sampler.first)
-        self._points = sampler.first, sampler.fresh(self._model, 2 * sampler.first_bits)
+        self._points = sampler.first, sampler.fresh(self._model, 2 * WORD_BITS)
         self._values: tuple[dict[int, Element], ...] = {}, {}
         self._sample = {model.node(v): g.name for g in model.groups for v in (*g.columns, g.constant) if v}
         """Each observed node's group. Covariances between groups are not data."""
@@ -119,4 +120,4 @@ class ConstraintSearch:
 
     def _evaluate(self, at: int, registers: list[int]) -> list[Element]:
         point = self._points[at]
-        return self._known.program.evaluate(registers, point.field, lambda a, b: point.sigma[a][b], self._values[at])
+        return self._known.program.evaluate(registers, point.field, point.entry, self._values[at])

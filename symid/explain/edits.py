@@ -46,7 +46,7 @@ def variable_of(model: Model, node: str) -> str:
 
 
 def is_intercept(model: Model, edge: Edge) -> bool:
-    return not edge.bidirected and any(edge.source == group.constant for group in model.groups)
+    return not edge.bidirected and edge.source in model.constants
 
 
 def is_loading(model: Model, edge: Edge) -> bool:
@@ -66,15 +66,9 @@ def additions(model: Model, kind: Kind, node: str, count: int = 1) -> tuple[Addi
 
 def substituted(model: Model, values: dict[str, Coefficient]) -> Model:
     """The model with these parameters replaced."""
-
-    def new(old: Coefficient) -> Coefficient:
-        if not any(name in values for name, _ in old.terms):
-            return old
-        parts = [(weight, values.get(name) or Coefficient.free(name)) for name, weight in old.terms]
-        return Coefficient.combine([(1, Coefficient(old.constant)), *parts])
-
-    edges = (e if (c := new(e.coefficient)) is e.coefficient else replace(e, coefficient=c) for e in model.edges)
-    return replace(model, edges=tuple(edges), labels={name: new(value) for name, value in model.labels.items()})
+    pairs = ((edge, edge.coefficient.substituted(values)) for edge in model.edges)
+    edges = tuple(edge if new is edge.coefficient else replace(edge, coefficient=new) for edge, new in pairs)
+    return replace(model, edges=edges, labels={name: old.substituted(values) for name, old in model.labels.items()})
 
 
 def edited(model: Model, edits: Sequence[Edit]) -> Model:

@@ -13,7 +13,7 @@ from symid.decide.identify import identify
 from symid.decide.report import Report
 from symid.decide.targets import parameters_of, resolve_targets
 from symid.errors import ModelError, UnknownName
-from symid.explain.causes import Rescaling, edges_of
+from symid.explain.causes import Rescaling
 from symid.explain.edits import (
     Addition,
     Edit,
@@ -156,7 +156,7 @@ class RepairSearch:
     def _moves(self, parameters: Collection[str]) -> list[Move]:
         """The edits worth trying, the most usual first."""
         model = self.model
-        edges = edges_of(model, parameters)
+        edges = model.edges_with(parameters)
         own: dict[str | None, Edge] = {}
         for edge in edges:
             own.setdefault(edge.coefficient.parameter, edge)

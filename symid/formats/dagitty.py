@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from lark import Token, Transformer
 
 from symid.errors import ModelError, ParseError
-from symid.formats.grammar import Parser, error_at, shown, unquoted
+from symid.formats.grammar import Parser, error_at, shown
 from symid.formats.sketch import Sketch, mark_named
 from symid.model import Model
+from symid.model.edge import unquoted
 from symid.model.model import check_size
 
 _GRAMMAR = r"""

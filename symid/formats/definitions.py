@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from symid.errors import ParseError, TooLarge
-from symid.formats.expressions import walk
 from symid.limits import MAX_EXPANDED_TERMS, MAX_EXPONENT, MAX_NESTING
-from symid.model.expression import Expression, Name, leaves
+from symid.model.expression import Expression, Name, leaves, walk
 
 
 def definition_order(definitions: Mapping[str, Expression], lines: Mapping[str, int] | None = None) -> list[str]:

@@ -5,7 +5,7 @@ A larger grammar can add its rules to `GRAMMAR`, use the rule `expression` and t
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -13,11 +13,11 @@ from typing import Any
 from lark import Token, Transformer
 
 from symid.errors import ModelError, ParseError, TooLarge
-from symid.formats.grammar import NUMBER, Parser, error_at, number_text, shown, unquoted
+from symid.formats.grammar import NUMBER, Parser, error_at, number_text, shown
 from symid.limits import MAX_EXPONENT, MAX_NESTING
 from symid.model.coefficient import exact_number
-from symid.model.edge import edge_name, quoted
-from symid.model.expression import Add, Call, Determinant, Expression, Multiply, Name, Number, Power
+from symid.model.edge import edge_name, quoted, unquoted
+from symid.model.expression import Add, Call, Determinant, Expression, Multiply, Name, Number, Power, walk
 
 GRAMMAR = r"""
 expression: sum
@@ -150,21 +150,6 @@ def parse_expression(text: str) -> Expression:
     Power(base=Name(text='x -> y'), exponent=2)
     """
     return _parser().parse(text)
-
-
-def walk(expression: Expression) -> Iterator[tuple[Expression, int, int]]:
-    """Each part with its depth and the product of the exponents over it, without recursion."""
-    stack = [(expression, 0, 1)]
-    while stack:
-        yield (item := stack.pop())
-        part, depth, exponent = item
-        match part:
-            case Add(parts) | Multiply(parts):
-                stack += [(inner, depth + 1, exponent) for inner in parts]
-            case Power(base, power):
-                stack.append((base, depth + 1, exponent * max(1, abs(power))))
-            case Determinant(rows):
-                stack += [(inner, depth + 1, exponent) for row in rows for inner in row]
 
 
 def check_limits(expression: Expression) -> Expression:

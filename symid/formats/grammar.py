@@ -86,11 +86,6 @@ def shown(text: str) -> str:
     return repr(text[:40] + "..." * (len(text) > 40))
 
 
-def unquoted(text: str) -> str:
-    """The inverse of `symid.model.edge.quoted`."""
-    return re.sub(r'\\(["\\])', r"\1", text[1:-1]) if text[:1] == '"' else str(text)
-
-
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
     number, position = 1, 0

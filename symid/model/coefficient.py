@@ -2,7 +2,7 @@
 
 import numbers
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -51,6 +51,13 @@ class Coefficient:
             for name, inner in part.terms:
                 weights[name] = weights.get(name, 0) + weight * inner
         return Coefficient(constant, tuple(sorted((name, w) for name, w in weights.items() if w)))
+
+    def substituted(self, values: Mapping[str, "Coefficient"]) -> "Coefficient":
+        """With these parameters replaced; the coefficient itself if it has none of them."""
+        if not any(name in values for name, _ in self.terms):
+            return self
+        parts = [(weight, values.get(name) or Coefficient.free(name)) for name, weight in self.terms]
+        return Coefficient.combine([(1, Coefficient(self.constant)), *parts])
 
     @property
     def is_fixed(self) -> bool:

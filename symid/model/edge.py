@@ -13,6 +13,11 @@ def quoted(name: str) -> str:
     return name if _BARE.fullmatch(name) else '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
+def unquoted(text: str) -> str:
+    """The inverse of `quoted`."""
+    return re.sub(r'\\(["\\])', r"\1", text[1:-1]) if text[:1] == '"' else str(text)
+
+
 def edge_name(source: str, target: str, bidirected: bool = False) -> str:
     """`a -> b`, or `a <-> b` with the ends sorted. Only an end that would make the name ambiguous is quoted."""
     ends = sorted((source, target)) if bidirected else (source, target)

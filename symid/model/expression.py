@@ -52,17 +52,31 @@ class Determinant:
 Expression = Number | Name | Call | Add | Multiply | Power | Determinant
 
 
+def operands(expression: Expression) -> tuple[Expression, ...]:
+    match expression:
+        case Add(parts) | Multiply(parts):
+            return parts
+        case Power(base):
+            return (base,)
+        case Determinant(rows):
+            return tuple(entry for row in rows for entry in row)
+    return ()
+
+
 def leaves(expression: Expression) -> Iterator[Name | Call]:
     """Every name and call in the expression, left to right."""
-    parts: tuple[Expression, ...] = ()
-    match expression:
-        case Name() | Call():
-            yield expression
-        case Add(parts) | Multiply(parts):
-            pass
-        case Power(base):
-            parts = (base,)
-        case Determinant(rows):
-            parts = tuple(entry for row in rows for entry in row)
-    for part in parts:
+    if isinstance(expression, Name | Call):
+        yield expression
+    for part in operands(expression):
         yield from leaves(part)
+
+
+def walk(expression: Expression) -> Iterator[tuple[Expression, int, int]]:
+    """Each part with its depth and the product of the exponents over it, without recursion."""
+    stack = [(expression, 0, 1)]
+    while stack:
+        yield (item := stack.pop())
+        part, depth, exponent = item
+        if isinstance(part, Power):
+            exponent *= max(1, abs(part.exponent))
+        stack += [(inner, depth + 1, exponent) for inner in operands(part)]

@@ -79,6 +79,9 @@ class Graph:
             self.siblings[a] |= 1 << b
             self.siblings[b] |= 1 << a
 
+    def named(self, nodes: int) -> tuple[str, ...]:
+        return tuple([self.names[node] for node in members(nodes)])
+
     def is_own(self, edge: Edge) -> bool:
         """Whether the edge's coefficient is a free parameter that no other edge uses."""
         parameter = edge.coefficient.parameter

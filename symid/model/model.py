@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -11,7 +11,7 @@ from typing import Any, Literal
 from symid.errors import ModelError, TooLarge, UnknownName, UsageError
 from symid.limits import MAX_EDGES, MAX_NODES
 from symid.model.coefficient import Coefficient
-from symid.model.edge import Edge, edge_name
+from symid.model.edge import Edge, edge_name, unquoted
 from symid.model.expression import Expression
 from symid.model.graph import Graph
 
@@ -176,6 +176,15 @@ class Model:
         """The error covariances and variances."""
         return tuple(edge for edge in self.edges if edge.bidirected)
 
+    @property
+    def constants(self) -> tuple[str, ...]:
+        """The node that is always 1 in each group with intercepts."""
+        return tuple(group.constant for group in self.groups if group.constant is not None)
+
+    def edges_with(self, parameters: Container[str]) -> list[Edge]:
+        """The edges whose coefficients involve any of these parameters."""
+        return [edge for edge in self.edges if any(name in parameters for name, _ in edge.coefficient.terms)]
+
     @cached_property
     def coefficients(self) -> Mapping[str, Coefficient]:
         """Every edge name, label and parameter, with the coefficient that it stands for."""
@@ -216,7 +225,7 @@ class Model:
     def _node_written(self, text: str) -> str | None:
         text = text.strip()
         if text not in self.graph.index and len(text) > 1 and text[0] == text[-1] == '"':
-            text = re.sub(r'\\(["\\])', r"\1", text[1:-1])
+            text = unquoted(text)
         return text if text in self.graph.index else None
 
     def _meaning(self) -> tuple[object, ...]:

@@ -14,9 +14,8 @@ from typing import NamedTuple
 from symid.algebra.chance import model_weight, plan, seeded_field
 from symid.algebra.fields import Element
 from symid.algebra.point import Point
-from symid.algebra.steps import Form
 from symid.arguments import name_list
-from symid.criteria import separators
+from symid.criteria.separators import separating_nodes
 from symid.criteria.treks import ChokePoints
 from symid.deadline import Deadline
 from symid.errors import TooLarge, UsageError
@@ -94,7 +93,7 @@ def _is_t(blocks: list[list[list[Element]]], a: int, b: int, c: int, d: int) -> 
 
 def centred(model: Model) -> Model:
     """The model without its intercepts, so that Sigma holds covariances and not raw moments."""
-    constants = {group.constant for group in model.groups} - {None}
+    constants = set(model.constants)
     if not constants:
         return model
     observed = tuple(v for v in model.observed if v not in constants)
@@ -130,10 +129,7 @@ def holds(model: Model, w: str, x: str, y: str, z: str) -> bool:
 def trek_separator(model: Model, rows: Iterable[str], columns: Iterable[str]) -> TrekSeparator:
     """A smallest trek separator of two sets of variables (Sullivant, Talaska and Draisma 2010)."""
     model = centred(model)
-    ends, size = (nodes(model, rows), nodes(model, columns)), model.graph.size
-    cut = separators.trek_separator(model.graph, *([Form(v) for v in side] for side in ends))
-    # A trek that meets a node's error, or a row or column itself, meets that node on the same side.
-    sides = ([end[v - 2 * size] if v >= 2 * size else v % size for v in side] for side, end in zip(cut, ends))
+    sides = separating_nodes(model.graph, nodes(model, rows), nodes(model, columns))
     return TrekSeparator(*(named(model, sorted(side)) for side in sides))
 
 

@@ -7,9 +7,9 @@ from random import Random
 
 from symid.algebra.definite import indefinite
 from symid.algebra.fields import QQ, Element, fraction
+from symid.algebra.notation import covariance_name
 from symid.algebra.point import Point
 from symid.errors import OutOfTime, TooLarge
-from symid.model.edge import quoted
 from symid.verify.result import Counterexample
 from symid.verify.scope import Scope, Unknown, Values, require_small
 
@@ -49,8 +49,7 @@ def _example(scope: Scope, numbers: Numbers, failure: Failure) -> Counterexample
     if outcome is None:
         return None
     covariances = {
-        f"var({quoted(a)})" if a == b else f"cov({quoted(a)},{quoted(b)})": fraction(require_small(value))
-        for (a, b), value in sorted(values.read.items())
+        covariance_name(a, b): fraction(require_small(value)) for (a, b), value in sorted(values.read.items())
     }
     parameters = {name: numbers[name] for name in scope.model.parameters}
     shown = {name: fraction(require_small(value)) for name, value in outcome.items()}

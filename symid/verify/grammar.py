@@ -9,8 +9,9 @@ from lark import Token
 
 from symid.errors import TooLarge, UsageError
 from symid.formats.expressions import GRAMMAR, HINTS, ExpressionBuilder
-from symid.formats.grammar import Parser, error_at, shown, unquoted
+from symid.formats.grammar import Parser, error_at, shown
 from symid.limits import MAX_CLAIM_VARIABLES, MAX_TEXT_CHARACTERS
+from symid.model.edge import unquoted
 from symid.model.expression import Call, Determinant, Expression, Name
 from symid.model.verdicts import Status
 

@@ -14,9 +14,9 @@ from symid.criteria.separators import trek_separator
 from symid.deadline import Deadline
 from symid.errors import OutOfTime, TooLarge
 from symid.formats.definitions import definition_order
-from symid.formats.expressions import expression_text, walk
+from symid.formats.expressions import expression_text
 from symid.model import Model
-from symid.model.expression import Call, Expression, Name, Power, leaves
+from symid.model.expression import Call, Expression, Name, Power, leaves, walk
 from symid.model.verdicts import Evidence
 from symid.verify.counterexample import find_counterexample
 from symid.verify.grammar import Block, Equation, HasRank

@@ -1,14 +1,11 @@
 """The meaning of the names and functions in a claim, in any field."""
 
 from collections.abc import Callable, Iterable, Mapping
-from fractions import Fraction
 from itertools import combinations_with_replacement
-from random import Random
 
 from flint import fmpq
 
-from symid.algebra.chance import model_weight, plan, random_field
-from symid.algebra.fields import Element, Field
+from symid.algebra.fields import Element, Field, Modular
 from symid.algebra.point import Point
 from symid.algebra.quantities import (
     EFFECTS,
@@ -17,9 +14,9 @@ from symid.algebra.quantities import (
     evaluate,
     expression_weight,
     quantity_values,
-    quantity_weights,
 )
 from symid.algebra.symbolic import Symbolic
+from symid.certificates.trials import Trials
 from symid.deadline import Deadline
 from symid.errors import ClaimError, TooLarge
 from symid.formats.definitions import definition_order
@@ -47,9 +44,8 @@ class Scope:
         self.model, self.deadline, self.off_model = model, deadline, off_model
         self.local = dict(local or {})
         """With the model's own `:=` names that the claim uses, each after those that it needs."""
-        self.constants = [group.constant for group in model.groups if group.constant is not None]
-        self.base = model_weight(model)
-        self._parameter_weight = quantity_weights(model, self.base)
+        self.constants = model.constants
+        self._trials = Trials(model, deadline)
         self._local_weights: dict[str, int] = {}
         nodes, named = self._mentions([*expressions, *self.local.values()])
         self.local = {name: self.local[name] for name in definition_order(self.local)}
@@ -108,29 +104,26 @@ class Scope:
     def weight(self, expression: Expression) -> int:
         """See `symid.algebra.chance`."""
         # Centring on means gives a polynomial of degree 2 in Sigma, and Omega one of degree 2 more in the paths.
-        covariance = 2 * self.base + len(self.constants) + 1
+        base = self._trials.base
+        covariance = 2 * base + len(self.constants) + 1
 
         def leaf(item: Leaf) -> int:
             if isinstance(item, Name) and item.text in self.local:
                 return self._local_weights[item.text]
             if isinstance(item, Name) or item.function in EFFECTS:
-                return self._parameter_weight(item)
+                return self._trials.weight(item)
             size = len(item.given) + 1
-            return 2 * covariance + self.base if item.function == "omega" else size * (covariance + size.bit_length())
+            return 2 * covariance + base if item.function == "omega" else size * (covariance + size.bit_length())
 
         return expression_weight(expression, leaf)
 
     def at_random(self, weight: int) -> tuple[list["Values"], int]:
-        """Fresh points, and e >= 64: a non-zero polynomial of this weight vanishes at all with probability <= 2^-e.
-
-        A fixed seed would let a false claim be written to pass, so the operating system picks one.
-        """
-        bits, rounds, exponent = plan(max(weight, self.base))
-        if bits > MAX_PRIME_BITS:
-            raise TooLarge(f"the claim's degree calls for a prime of more than {MAX_PRIME_BITS:,} bits, the limit")
-        rng, found = Random(), []
-        for _ in range(rounds):
-            point = Point.random(self.model, field := random_field(rng, bits), rng)
+        """`Trials.points`, with random entries of Sigma too. A fixed seed would let a false claim be made to pass."""
+        points, exponent = self._trials.points(weight)
+        rng, found = self._trials.rng, []
+        for point in points:
+            field = point.field
+            assert isinstance(field, Modular)
             entries = [(pair, field.number(rng.randrange(field.prime))) for pair in self.entries]
             found.append(Values(self, field, dict([*point.values.items(), *entries])))
         return found, exponent
@@ -208,10 +201,10 @@ class Values:
         if self.scope.off_model:
             return self._unknowns[min(a, b), max(a, b)]
         index = self.scope.ancestral.graph.index
-        return self._above.covariance[index[a]][0, index[b]]
+        return self._above.entry(index[a], index[b])
 
     def _sum(self, terms: Iterable[Element]) -> Element:
-        return sum(terms, self.field.number(Fraction(0)))
+        return sum(terms, self.field.number(0))
 
 
 def require_small(value: Element) -> Element:

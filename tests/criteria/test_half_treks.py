@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 import symid
 from symid import Model
 from symid.algebra.fields import fraction
-from symid.criteria.half_treks import HalfTrekSearch, obstacle
+from symid.criteria.assumptions import obstacle
+from symid.criteria.half_treks import HalfTrekSearch
 from symid.deadline import Deadline
 from symid.model import Coefficient, Edge
 from symid.strategies import latent_factor_graphs, mixed_graphs, models, points

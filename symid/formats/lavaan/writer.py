@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import count
 
 from symid.errors import ModelError
-from symid.formats.expressions import expression_text, walk
+from symid.formats.expressions import expression_text
 from symid.formats.grammar import number_text
 from symid.formats.lavaan.defaults import Variables, default_rows
 from symid.formats.lavaan.reader import group_suffix
@@ -15,7 +15,7 @@ from symid.formats.lavaan.table import ROW_NAME
 from symid.formats.options import LavaanOptions
 from symid.model import Coefficient, Edge, Model
 from symid.model.edge import quoted
-from symid.model.expression import Add, Call, Determinant, Expression, Multiply, Name, Number
+from symid.model.expression import Add, Call, Determinant, Expression, Multiply, Name, Number, walk
 
 # R's reserved words and constants are not names to lavaan.
 _RESERVED = "NA|NaN|NULL|Inf|TRUE|FALSE|if|else|for|in|while|repeat|function|next|break"
@@ -42,7 +42,7 @@ def _refusal(what: str) -> ModelError:
 def _blocks(model: Model) -> list[tuple[str, dict[str, str], list[Edge]]]:
     """For each group its title, its nodes with their written names (the constant's is empty), and its edges."""
     total = len(model.groups)
-    constants = {group.constant for group in model.groups}
+    constants = set(model.constants)
     titles = [group.name for group in model.groups]
     if len(set(titles)) < total or not all(map(_TITLE.fullmatch, titles)):
         raise _refusal(f"the group names {', '.join(map(repr, titles))}")
