@@ -75,6 +75,8 @@ def read_sample(
     if n is None:
         table = _table(source, names)
         positions, notes = _variables(table, columns, exclude)
+        if table.is_matrix(positions, decimal):
+            raise DataError("this looks like a covariance or correlation matrix; give its sample size")
         return _from_rows(table.numbers(positions, decimal), [table.names[p] for p in positions], notes)
     if not isinstance(n, numbers.Real) or not float(n).is_integer():
         raise UsageError(f"the sample size must be a whole number; got {n!r}")
@@ -183,11 +185,6 @@ def _from_rows(values: np.ndarray, names: Sequence[str], notes: tuple[str, ...])
     missing = np.isnan(values)
     rows = values[~missing.any(axis=1)]
     dropped = len(values) - len(rows)
-    if (
-        values.shape[0] == values.shape[1]
-        and np.allclose(values, values.T) | missing[np.triu_indices(len(names), 1)].all()
-    ):
-        raise DataError("this looks like a covariance or correlation matrix; give its sample size")
     if dropped:
         worst = missing.sum(axis=0).argmax()
         notes = (*notes, f"Rows dropped for missing values: {dropped} (most in {names[worst]}).")

@@ -95,6 +95,21 @@ class Table:
             raise DataError(f"{self._where(row, positions[k])}: the value is infinite")
         return values
 
+    def is_matrix(self, chosen: Sequence[int], decimal: str | None) -> bool:
+        """Whether the rows are variables, not cases: they bear the chosen columns' names, or all the numbers make a
+        symmetric or triangular matrix."""
+        size, wanted = len(self.frame), {self.names[position] for position in chosen}
+        labels = self.text(0) if 0 not in chosen and self.unusable(0) else self.frame.index
+        if size <= len(self.names) and not all(map(is_number, wanted)) and wanted <= set(labels):
+            return True
+        if size not in (len(self.names), len(self.names) - 1):
+            return False
+        try:
+            values = self.numbers(range(len(self.names) - size, len(self.names)), decimal)
+        except DataError:
+            return False
+        return bool(np.allclose(values, values.T) or np.isnan(values[np.triu_indices(size, 1)]).all())
+
     def _where(self, row: int, position: int) -> str:
         place = "line" if self.separator else "row"
         return f"{place} {self.frame.index[row]}, column {position + 1} ({self.names[position]})"

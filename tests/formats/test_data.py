@@ -162,3 +162,18 @@ def test_too_many_variables_are_refused_unless_some_are_selected():
 def test_long_raw_data_with_a_sample_size_are_named_as_such():
     with pytest.raises(DataError, match="leave the sample size out"):
         read("x,y\n" + "1,2\n" * 50_000, n=50_000)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        pd.DataFrame(MATRIX, list("abc"), list("abc")),
+        pd.DataFrame(MATRIX, columns=list("abc")),
+        b"a,b,c\n2,.5,-.25\n.5,1,.1\n-.25,.1,3\n",
+        b",a,b,c\n1,2,.5,-.25\n2,.5,1,.1\n3,-.25,.1,3\n",
+        b"item,mean,sd,a,b,c\na,3,1,2,.5,-.25\nb,4,2,.5,1,.1\nc,2,1,-.25,.1,3\n",
+    ],
+)
+def test_some_columns_of_a_matrix_are_not_taken_for_raw_data(source):
+    with pytest.raises(DataError, match="give its sample size"):
+        read_sample(io.BytesIO(source) if isinstance(source, bytes) else source, columns=["a", "c"])
