@@ -1,5 +1,7 @@
 """The errors that symid raises on purpose. An unidentifiable parameter is an answer, not an error."""
 
+from collections.abc import Collection
+
 
 class SymidError(Exception):
     """Base of every error below."""
@@ -55,3 +57,8 @@ class TooLarge(SymidError):
 
 class OutOfTime(SymidError):
     """The time given ran out; this is neither a yes nor a no."""
+
+
+def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise UsageError(f"{option} must be one of {', '.join(choices)}; got {value!r}")

@@ -10,7 +10,8 @@ def indefinite(point: Point, semi: bool = False) -> list[int]:
     graph, errors, faults, seen = point.model.graph, point.errors, [], 0
     for node in range(graph.size):
         if errors[node] and not seen >> node & 1:
-            seen |= (block := reach(1 << node, graph.siblings))
+            block = reach(1 << node, graph.siblings)
+            seen |= block
             nodes = members(block)
             rows = [{j: errors[v][w] for j, w in enumerate(nodes) if w in errors[v]} for v in nodes]
             if not _is_definite(rows, semi):

@@ -136,8 +136,11 @@ class Shown:
         return rf"$\displaystyle {self.latex}$"
 
     def _signed(self, magnitudes: Iterable[str], minus: str = "-") -> str:
-        line = "".join(f" {minus if term.number < 0 else '+'} {size}" for term, size in zip(self.terms, magnitudes))
-        return (minus if line[1:2] == minus else "") + line[3:] or "0"
+        signs = [minus if term.number < 0 else "+" for term in self.terms]
+        line = " ".join(f"{sign} {magnitude}" for sign, magnitude in zip(signs, magnitudes))
+        if not line:
+            return "0"
+        return line.removeprefix("+ ") if signs[0] == "+" else line.replace(" ", "", 1)
 
 
 def product(number: Rational, powers: Iterable[tuple[Shown, int]]) -> Product:
@@ -161,7 +164,10 @@ def _product_text(term: Product) -> str:
         ]
 
     above, below = side(abs(term.number.numerator), 1), side(term.number.denominator, -1)
-    return ("*".join(above) or "1") + (f"/({'*'.join(below)})" if len(below) > 1 else f"/{below[0]}" if below else "")
+    numerator, denominator = "*".join(above) or "1", "*".join(below)
+    if not below:
+        return numerator
+    return f"{numerator}/({denominator})" if len(below) > 1 else f"{numerator}/{denominator}"
 
 
 def _product_latex(term: Product) -> str:

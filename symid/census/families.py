@@ -94,9 +94,8 @@ class Graphs:
         paths = list(permutations(order, 2) if self.cyclic else combinations(order, 2))
         covariances = list(combinations(range(self.observed), 2)) if self.mixed else []
         chosen = sorted(rng.sample(range(len(paths) + len(covariances)), edges))
-        return sorted(paths[i] for i in chosen if i < len(paths)), [
-            covariances[i - len(paths)] for i in chosen if i >= len(paths)
-        ]
+        directed = sorted(paths[i] for i in chosen if i < len(paths))
+        return directed, [covariances[i - len(paths)] for i in chosen if i >= len(paths)]
 
 
 class ModelFile:

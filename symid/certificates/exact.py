@@ -68,7 +68,8 @@ def row_reduce(rows: Iterable[SparseRow]) -> dict[int, SparseRow]:
         for other in (*waiting, *reduced.values()):
             if (factor := other.pop(column, None)) is not None:
                 for c, entry in row.items():
-                    if value := other.pop(c) - factor * entry if c in other else -(factor * entry):
+                    value = other.pop(c) - factor * entry if c in other else -(factor * entry)
+                    if value:
                         other[c] = value
         reduced[column] = row
     return reduced

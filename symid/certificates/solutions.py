@@ -15,7 +15,7 @@ from symid.algebra.point import Point
 from symid.algebra.quantities import evaluate, quantity_values
 from symid.certificates.format import Solutions, require
 from symid.deadline import Deadline
-from symid.errors import TooLarge
+from symid.errors import CertificateError, TooLarge
 from symid.limits import MAX_SOLUTIONS
 from symid.model import Model
 from symid.model.expression import Expression
@@ -29,8 +29,9 @@ def changed_by_flip(latents: Sequence[str], targets: Mapping[str, Expression], p
     negated = {name for edge in model.edges if edge.name in crossing for name, _ in edge.coefficient.terms}
     for edge in model.edges:
         mixed = any(name in negated for name, _ in edge.coefficient.terms)
-        if edge.coefficient.constant if edge.name in crossing else mixed:
-            require(False, f"the flip of {latents} breaks the constraint on {edge.name}")
+        is_broken = edge.coefficient.constant if edge.name in crossing else mixed
+        if is_broken:
+            raise CertificateError(f"the flip of {latents} breaks the constraint on {edge.name}")
     other = Point(model, point.field, {name: -x if name in negated else x for name, x in point.values.items()})
     before, after = quantity_values(point), quantity_values(other)
     return {n for n, t in targets.items() if evaluate(t, point.field, before) != evaluate(t, point.field, after)}

@@ -10,14 +10,14 @@ from symid.algebra import singular
 from symid.algebra.fields import Element
 from symid.algebra.formula import Formula
 from symid.algebra.printing import Shown
-from symid.arguments import Progress, check_choice, name_list
+from symid.arguments import Progress, name_list
 from symid.criteria.result import Step, lfhtc
 from symid.crosscheck.claims import Claims
 from symid.crosscheck.elimination import Elimination, Ideal, variable_count
 from symid.crosscheck.minors import Minors
 from symid.deadline import Deadline
 from symid.decide.identify import check_engine, identify_by_fibre
-from symid.errors import OutOfTime, TooLarge, UnknownName, UsageError
+from symid.errors import OutOfTime, TooLarge, UnknownName, UsageError, check_choice
 from symid.limits import MAX_CROSSCHECK_PARAMETERS
 from symid.model import Edge, Model
 from symid.model.verdicts import Status
@@ -51,7 +51,9 @@ class EdgeCheck:
     @property
     def agrees(self) -> bool | None:
         """None if nothing disagrees but time ran out."""
-        return False if self.problems else self.settled or None
+        if self.problems:
+            return False
+        return True if self.settled else None
 
     @property
     def solution(self) -> Shown | None:
@@ -70,7 +72,9 @@ class CrossCheck(Mapping[str, EdgeCheck]):
     def agrees(self) -> bool | None:
         """False if any route disagrees; otherwise None if time ran out, or True."""
         answers = {check.agrees for check in self.edges.values()}
-        return False if False in answers else None if None in answers else True
+        if False in answers:
+            return False
+        return None if None in answers else True
 
     def __getitem__(self, spelling: str) -> EdgeCheck:
         coefficients = self.model.coefficients
@@ -144,15 +148,18 @@ def crosscheck(
     eliminated = _eliminate(claims, edges, elimination, engine, deadline, seed, progress)
     checks = {}
     for edge in edges:
-        node, (third, roots) = model.node(edge.target), eliminated[edge.name]
-        step, second = Step.of(claims.triples[node]) if node in claims.triples else None, minors[node]
+        node = model.node(edge.target)
+        step = Step.of(claims.triples[node]) if node in claims.triples else None
+        by_minors, (by_elimination, roots) = minors[node], eliminated[edge.name]
         problems = (
             *claims.problems.get(node, ()),
-            *(second.problems if second else ()),
-            *claims.compare(edge, third.status, roots),
+            *(by_minors.problems if by_minors else ()),
+            *claims.compare(edge, by_elimination.status, roots),
         )
-        settled = third.status is not Status.LOCAL and not (found.timed_out and step is None)
-        checks[edge.name] = EdgeCheck(edge.name, step, claims.formulas.get(edge.name), second, third, problems, settled)
+        settled = by_elimination.status is not Status.LOCAL and not (found.timed_out and step is None)
+        checks[edge.name] = EdgeCheck(
+            edge.name, step, claims.formulas.get(edge.name), by_minors, by_elimination, problems, settled
+        )
     return CrossCheck(model, checks)
 
 

@@ -84,9 +84,9 @@ def _step(graph: Graph, proof: LinearStep | tuple[int, int], known: Established)
         return [names[v] for v in (form.node, *form.removed)]
 
     def vertex(v: int) -> stored.Vertex:
-        return (
-            ("node", names[v]) if v < size else ("error", names[v - size]) if v < 2 * size else ("form", v - 2 * size)
-        )
+        if v >= 2 * size:
+            return "form", v - 2 * size
+        return ("node", names[v]) if v < size else ("error", names[v - size])
 
     for parent in proof.parents:
         known.add(graph.incoming[proof.outcome.node][parent].coefficient)
@@ -159,11 +159,14 @@ def _flips(model: Model, targets: dict[str, Expression]) -> tuple[list[list[str]
     """
     if not targets or not model.latent:
         return [], list(targets)
+    # All edges of one parameter change sign together; under None are those with a constant, which never do.
     crossings: dict[str | None, list[list[int]]] = {None: [[0] * len(model.latent)]}
     for edge in model.edges:
         crossing = [int((edge.source == h) != (edge.target == h)) for h in model.latent]
-        for name in [*(name for name, _ in edge.coefficient.terms), *[None] * bool(edge.coefficient.constant)]:
+        for name, _ in edge.coefficient.terms:
             crossings.setdefault(name, []).append(crossing)
+        if edge.coefficient.constant:
+            crossings[None].append(crossing)
     equations = {tuple(a ^ b for a, b in zip(rows[0], row)) for rows in crossings.values() for row in rows}
     basis, nullity = nmod_mat([list(row) for row in sorted(equations)], 2).nullspace()
     point, flips = Trials(model, Deadline()).point(WORD_BITS), []

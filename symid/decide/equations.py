@@ -14,7 +14,7 @@ from symid.algebra.steps import Combination, Form, Known
 from symid.deadline import Deadline
 from symid.decide.polynomials import Draft, Tracer, constant, draft_of, negated, product
 from symid.decide.ratios import Terms, terms_of
-from symid.model import Coefficient, Edge
+from symid.model import Coefficient, Edge, Model
 from symid.model.graph import bit_set, members, reach, union
 
 _ANCHORS_PER_LATENT = 6
@@ -30,22 +30,15 @@ class Equations:
         self.index: dict[Hashable, int] = {}
         self.solved: dict[int, int] = {}
         """The register of each variable that has one."""
-        self._constants = {
-            graph.index[node]: one
-            for group in known.model.groups
-            if group.constant and not graph.parents[one := graph.index[group.constant]] | graph.siblings[one]
-            if one in graph.errors[one] and graph.errors[one][one].coefficient == Coefficient(1)
-            for node in group.columns
-        }
+        self._constants = _constants(known.model)
         self._defined = 0
         self._given: set[tuple[int, int]] = set()
         self._above = [graph.parents[v] & graph.latent if v >= graph.n_observed else 0 for v in range(graph.size)]
         below = [children & graph.latent for children in graph.children]
         sources = [reach(1 << v, self._above) for v in range(graph.size)]
         # _touched[v]: the nodes whose xi is correlated with v's error; _related[v]: with v's xi.
-        self._touched = [
-            (errors := bit_set(graph.errors[v])) | reach(errors & graph.latent, below) for v in range(graph.size)
-        ]
+        correlated = [bit_set(row) for row in graph.errors]
+        self._touched = [errors | reach(errors & graph.latent, below) for errors in correlated]
         self._related = [union(self._touched, bits) for bits in sources]
         self._fed = [union(graph.parents, bits & graph.latent) & graph.observed for bits in sources]
 
@@ -227,6 +220,18 @@ class Equations:
                 if not bit_set(block) & ~(used | later)
             }
         return minors[bit_set(block)]
+
+
+def _constants(model: Model) -> dict[int, int]:
+    """For each column of a group with intercepts, the group's constant, if that is a source of variance 1."""
+    graph, found = model.graph, dict[int, int]()
+    for group in model.groups:
+        if group.constant:
+            one = graph.index[group.constant]
+            is_source, variance = not graph.parents[one] | graph.siblings[one], graph.errors[one].get(one)
+            if is_source and variance and variance.coefficient == Coefficient(1):
+                found |= {graph.index[node]: one for node in group.columns}
+    return found
 
 
 def _has_unknown(draft: Draft) -> bool:

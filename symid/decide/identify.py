@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from time import perf_counter
 
 from symid.algebra import singular
-from symid.arguments import Engine, Progress, check_choice
+from symid.arguments import Engine, Progress
 from symid.deadline import Deadline
 from symid.decide.report import Derivation, Report
 from symid.decide.stages import Stages
 from symid.decide.targets import resolve_targets
 from symid.decide.verdicts import collect_verdicts
-from symid.errors import EngineError
+from symid.errors import EngineError, check_choice
 from symid.model import Model
 from symid.model.model import require_model
 

@@ -132,9 +132,7 @@ class LinearSearch:
             nuisance = list(dict.fromkeys(signal for i in chosen for signal in options[i][1]))
             if not level.hashed:
                 group = reduce(and_, [unreached(options[i][0]) for i in chosen], unreached(node))
-                if group.bit_count() > len(nuisance) and level.order not in _pivots(
-                    self._field, columns, members(group)
-                ):
+                if group.bit_count() > len(nuisance) and _spans_last(signals.point.field, columns, members(group)):
                     yield group, nuisance
                 continue
             found: list[int] = []
@@ -142,10 +140,6 @@ class LinearSearch:
                 if group.bit_count() > len(nuisance) and all(group & ~earlier for earlier in found):
                     found.append(group)
                     yield group, nuisance
-
-    @property
-    def _field(self) -> Field:
-        return self.signals.point.field
 
     def _neighbourhoods(self, node: int, level: Level) -> Iterator[list[int]]:
         """Observed nodes, the nearest first: as many as the effort allows, or for order 0 a few and then all."""
@@ -174,6 +168,11 @@ def _zeros(values: list[Element]) -> int:
 
 def _pivots(field: Field, columns: list[list[Element]], rows: list[int]) -> list[int]:
     return echelon(field.matrix([[column[row] for column in columns] for row in rows]))[1]
+
+
+def _spans_last(field: Field, columns: list[list[Element]], rows: list[int]) -> bool:
+    """Whether, on these rows, the last column is a combination of the others."""
+    return len(columns) - 1 not in _pivots(field, columns, rows)
 
 
 def _determining(

@@ -68,7 +68,8 @@ def _at(point: Point, columns: list[str], targets: Collection[Target], sampler: 
         rates = slopes([target.expression for target in functions], point, direction)
         for target in functions:
             try:
-                moving.update([target.name] if next(rates) else [])
+                if next(rates):
+                    moving.add(target.name)
             except ZeroDivisionError:
                 raise ModelError(f"{target.name} divides by something that is zero on the whole model") from None
     return Rank(tuple(kernel.directions), kernel.groups, frozenset(moving))

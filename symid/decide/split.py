@@ -27,7 +27,8 @@ class Split:
                 self._definitions[v] = equations[row]
                 for other in contents[row]:
                     uses[other].remove(row)
-                    lonely += [other] * (len(uses[other]) == 1)
+                    if len(uses[other]) == 1:
+                        lonely.append(other)
         self.equations: dict[frozenset[int], list[Traced]] = {}
         """By the variables of the part."""
         self._part: dict[int, frozenset[int]] = {}
@@ -37,7 +38,8 @@ class Split:
                 while stack:
                     fresh = uses[stack.pop()] - rows
                     rows |= fresh
-                    stack += (reached := set().union(*(contents[i] for i in fresh)) - found)
+                    reached = set().union(*(contents[i] for i in fresh)) - found
+                    stack += reached
                     found |= reached
                 self.equations[part := frozenset(found)] = [equations[i] for i in sorted(rows)]
                 self._part |= dict.fromkeys(part, part)
@@ -47,7 +49,8 @@ class Split:
         seen = variables(goal.numerator) | variables(goal.denominator)
         stack = list(seen)
         while stack:
-            stack += (fresh := variables(self._definitions.get(stack.pop(), ())) - seen)
+            fresh = variables(self._definitions.get(stack.pop(), ())) - seen
+            stack += fresh
             seen |= fresh
         if any(v not in self._part and v not in self._definitions for v in seen):
             raise ArithmeticError("a finite parameter is in no equation at this point")

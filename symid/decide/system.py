@@ -47,7 +47,8 @@ class System:
             self._substitute(solved)
             single: dict[int, Traced] = {}
             for equation in self.equations if self.goals else ():
-                if len(equation) - (() in equation) == 1 and len(lead := max(equation, key=len)) == 1:
+                terms_with_unknowns = len(equation) - (() in equation)
+                if terms_with_unknowns == 1 and len(lead := max(equation, key=len)) == 1:
                     single[lead[0]] = min(single.get(lead[0], equation), equation, key=self._length)
             if not single:
                 return

@@ -3,7 +3,7 @@
 from typing import Any
 
 from symid.certificates.format import certificate_text
-from symid.display.formulas import Section
+from symid.display.page import Section
 from symid.display.table import Table, verbatim_html
 
 _SHOWN_LINES = 200
@@ -22,8 +22,7 @@ class CertificateData(dict[str, Any]):
         title = f"Certificate, not yet checked ({'; '.join(contents) or 'claims only'})"
         columns = 3 if any(row[2] for row in rows) else 2
         table = Table(["target", "claim", "reported without proof"][:columns], [row[:columns] for row in rows])
-        folded = data.html.replace("<details open>", "<details>")
-        return verbatim_html(f"<p><b>{title}</b></p>\n{table.html()}\n{folded}")
+        return verbatim_html(f"<p><b>{title}</b></p>\n{table.html()}\n{data.html(folded=True)}")
 
 
 def _status(claim: dict[str, Any]) -> str:

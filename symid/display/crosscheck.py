@@ -10,10 +10,11 @@ from symid.algebra.printing import Shown
 from symid.algebra.program import Program
 from symid.crosscheck.compare import CrossCheck, EdgeCheck
 from symid.crosscheck.minors import Minor
-from symid.display.formulas import Cell, FormulaSheet, Section
+from symid.display.formulas import Cell, FormulaSheet
 from symid.display.lfhtc import node_set, step_json
-from symid.display.table import Table, verbatim_html
-from symid.markup import html_text, latex_document, latex_text
+from symid.display.page import Section, page_html, page_text
+from symid.display.table import Table
+from symid.markup import latex_document, latex_text
 from symid.model.verdicts import Status
 
 JSON_VERSION = 1
@@ -38,11 +39,10 @@ class CrossCheckView:
         }
 
     def text(self) -> str:
-        return "\n\n".join(map(str, [self._table(), *self._sections(), self._summary()]))
+        return page_text([self._table()], self._sections(), [self._summary()])
 
     def html(self) -> str:
-        sections = (section.html for section in self._sections())
-        return verbatim_html("\n".join([self._table().html(), *sections, f"<p>{html_text(self._summary())}</p>"]))
+        return page_html([self._table().html()], self._sections(), [self._summary()])
 
     def latex(self) -> str:
         sections = (section.latex for section in self._sections())
@@ -61,7 +61,7 @@ class CrossCheckView:
         def minor(found: Minor) -> dict[str, Any]:
             return found._asdict() | {"value": _text(found.value), "polynomial": _text(found.polynomial)}
 
-        minors, third = check.minors, check.elimination
+        minors, elimination = check.minors, check.elimination
         return {
             "agrees": check.agrees,
             "problems": check.problems,
@@ -74,12 +74,12 @@ class CrossCheckView:
                 "solution": _text(check.solution),
             },
             "elimination": {
-                "method": third.method,
-                "engine": third.engine,
-                "status": third.status,
-                "degree": third.degree,
-                "polynomial": _text(third.polynomial),
-                "generators": len(third.basis) if third.method == "ideal" else None,
+                "method": elimination.method,
+                "engine": elimination.engine,
+                "status": elimination.status,
+                "degree": elimination.degree,
+                "polynomial": _text(elimination.polynomial),
+                "generators": len(elimination.basis) if elimination.method == "ideal" else None,
             },
         }
 
@@ -99,7 +99,7 @@ class CrossCheckView:
     def _sections(self) -> list[Section]:
         sections = []
         for name, check in self._result.items():
-            lines = [*self._first(check), *self._second(check), *self._third(check)]
+            lines = [*self._lfhtc_lines(check), *self._minors_lines(check), *self._elimination_lines(check)]
             lines += [(f"Disagreement: {problem}.",) for problem in check.problems]
             texts = ["".join(part if isinstance(part, str) else part.text for part in line) for line in lines]
             sections.append(Section(self._notation.spelling(name), texts, list(map(_latex, lines))))
@@ -110,7 +110,7 @@ class CrossCheckView:
             if section.lines
         ]
 
-    def _first(self, check: EdgeCheck) -> Iterator[Line]:
+    def _lfhtc_lines(self, check: EdgeCheck) -> Iterator[Line]:
         if step := check.step:
             yield (f"1. LF-HTC: Y = {node_set(step.y)}, Z = {node_set(step.z)}, H = {node_set(step.h)}",)
             yield (f"   half-treks: {'; '.join(map(str, step.half_treks)) or 'none'}",)
@@ -119,7 +119,7 @@ class CrossCheckView:
         if check.formula:
             yield "   formula: ", self._sheets[check.formula.program].cells(check.name)
 
-    def _second(self, check: EdgeCheck) -> Iterator[Line]:
+    def _minors_lines(self, check: EdgeCheck) -> Iterator[Line]:
         if not (minors := check.minors) or not (step := check.step):
             yield ("2. Minors: there is no triple to take them from",)
             return
@@ -134,19 +134,19 @@ class CrossCheckView:
         if not minors.problems:
             yield ("   solving the minors gives the same formula",)
 
-    def _third(self, check: EdgeCheck) -> Iterator[Line]:
-        third = check.elimination
-        if third.method == "fibre":
+    def _elimination_lines(self, check: EdgeCheck) -> Iterator[Line]:
+        elimination = check.elimination
+        if elimination.method == "fibre":
             yield (f"3. The fibre at random points: {_status(check)}",)
             return
-        count = len(third.basis)
+        count = len(elimination.basis)
         yield (f"3. The elimination ideal in Q[lambda, sigma] ({count:,} in its basis): {_status(check)}",)
-        if third.polynomial is None:
+        if elimination.polynomial is None:
             yield ("   no element involves the path",)
-        elif (terms := len(third.polynomial.terms)) > _PRINTED_TERMS:
+        elif (terms := len(elimination.polynomial.terms)) > _PRINTED_TERMS:
             yield (f"   identifying polynomial: {terms:,} terms, which --json lists",)
         else:
-            yield "   identifying polynomial: ", third.polynomial
+            yield "   identifying polynomial: ", elimination.polynomial
 
     def _summary(self) -> str:
         counts = Counter(check.agrees for check in self._result.values())
@@ -155,8 +155,8 @@ class CrossCheckView:
 
 
 def _status(check: EdgeCheck) -> str:
-    third = check.elimination
-    return f"{third.degree} values" if third.status is Status.FINITE else third.status
+    elimination = check.elimination
+    return f"{elimination.degree} values" if elimination.status is Status.FINITE else elimination.status
 
 
 def _text(shown: Shown | None) -> str | None:

@@ -10,12 +10,14 @@ from symid.algebra.notation import Notation
 from symid.algebra.printing import Shown, Symbol
 from symid.algebra.program import Program
 from symid.algebra.written import Assignment, Step, Summary, System, claim_text, definitions, names_used
-from symid.markup import html_text, latex_lines, latex_name, latex_text, printable
+from symid.display.page import Section
+from symid.markup import html_text, latex_name, latex_text
 from symid.model import Model
 
 Form = Literal["text", "latex", "html"]
 ESCAPES: dict[Form, Callable[[str], str]] = {"text": str, "latex": latex_text, "html": html_text}
 
+ABRIDGED = "The largest formulas are only described; --steps or formula.steps lists them in full."
 _CELL_SIZE = 20
 
 
@@ -29,28 +31,6 @@ class Cell(NamedTuple):
     @staticmethod
     def words(text: str) -> "Cell":
         return Cell(text, latex_text(text), html_text(text))
-
-
-class Section(NamedTuple):
-    """A titled list under a table. `mathematics` gives the lines in LaTeX, if they are not plain words."""
-
-    title: str
-    lines: Sequence[str]
-    mathematics: Sequence[str] | None = None
-
-    def __str__(self) -> str:
-        return "\n".join([self.title, *(f"  {printable(line)}" for line in self.lines)])
-
-    @property
-    def latex(self) -> str:
-        body = latex_lines(self.mathematics) if self.mathematics else "\n\n".join(map(latex_text, self.lines))
-        return f"\\subsection*{{{latex_text(self.title)}}}\n{body}"
-
-    @property
-    def html(self) -> str:
-        body = "\n".join(map(html_text, self.lines))
-        title = f"<summary>{html_text(self.title)}</summary>"
-        return f'<details open>{title}<pre style="white-space:pre-wrap">{body}</pre></details>'
 
 
 class FormulaSheet:

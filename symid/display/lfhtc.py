@@ -5,10 +5,9 @@ from typing import Any
 
 from symid.criteria.injectivity import GlobalIdentifiability
 from symid.criteria.result import LfhtcResult, Step
-from symid.display.formulas import Cell, FormulaSheet, Section
-from symid.display.report import LANDSCAPE
-from symid.display.table import Table, verbatim_html
-from symid.markup import html_text, latex_document, latex_text, printable
+from symid.display.formulas import ABRIDGED, Cell, FormulaSheet
+from symid.display.page import Section, page_html, page_latex, page_text
+from symid.display.table import Table
 from symid.model.edge import quoted
 
 JSON_VERSION = 1
@@ -37,18 +36,15 @@ class LfhtcView:
         self._open = "out of time" if result.timed_out else "not shown"
 
     def text(self) -> str:
-        parts = [*self._tables(lambda cell: cell.text), *self._sections(), "\n".join(map(printable, self._closing()))]
-        return "\n\n".join(map(str, parts))
+        return page_text(self._tables(lambda cell: cell.text), self._sections(), self._closing())
 
     def html(self) -> str:
         tables = [table.html(raw=self._raw(table)) for table in self._tables(lambda cell: cell.html)]
-        closing = "<br>".join(map(html_text, self._closing()))
-        return verbatim_html("\n".join([*tables, *(section.html for section in self._sections()), f"<p>{closing}</p>"]))
+        return page_html(tables, self._sections(), self._closing())
 
     def latex(self) -> str:
         tables = [table.latex(self._raw(table), wrap=True) for table in self._tables(lambda cell: cell.latex)]
-        parts = [*tables, *map(latex_text, self._closing()), *(section.latex for section in self._sections())]
-        return latex_document("\n\n".join(parts), LANDSCAPE)
+        return page_latex(tables, self._sections(), self._closing())
 
     def json(self) -> dict[str, Any]:
         result, sheet, injective = self._result, self._sheet, self._injective
@@ -99,7 +95,7 @@ class LfhtcView:
     def _closing(self) -> list[str]:
         result, lines = self._result, []
         if self._sheet.is_abridged:
-            lines.append("The largest formulas are only described; --steps or formula.steps lists them in full.")
+            lines.append(ABRIDGED)
         if self._injective is not None:
             lines.append(str(self._injective))
         if self._is_projection:

@@ -6,10 +6,10 @@ from typing import Any
 
 from symid.algebra.notation import Notation
 from symid.decide.report import Report, Verdict
-from symid.display.formulas import ESCAPES, Form, FormulaSheet, Section
+from symid.display.formulas import ABRIDGED, ESCAPES, Form, FormulaSheet
+from symid.display.page import Section, page_html, page_latex, page_text
 from symid.display.style import STATUS_STYLES
-from symid.display.table import Table, verbatim_html
-from symid.markup import html_text, latex_document, latex_text, printable
+from symid.display.table import Table
 from symid.model.verdicts import Evidence, Status
 
 JSON_VERSION = 1
@@ -18,7 +18,6 @@ _NAMED_PARTNERS = 3
 _TOO_LARGE = "(too large to write here; --steps or formula.steps lists it)"
 # With few targets the rank test may not have run on the whole model, and printing must not wait long for it.
 _QUICK_DIMENSION_PARAMETERS = 500
-LANDSCAPE = r"\usepackage[landscape,margin=1.5cm]{geometry}\usepackage{array,booktabs,longtable}"
 
 
 class ReportView:
@@ -32,22 +31,18 @@ class ReportView:
         self.notation = self.sheet.notation
 
     def text(self) -> str:
-        parts = [self._table("text"), *self._sections(), "\n".join(map(printable, self._closing()))]
-        return "\n\n".join(map(str, parts))
+        return page_text([self._table("text")], self._sections(), self._closing())
 
     def html(self) -> str:
         table = self._table("html")
         status = table.header.index("status")
         for row, verdict in zip(table.rows, self.report.values()):
             row[status] = f'<b style="color:{STATUS_STYLES[verdict.status].colour}">{row[status]}</b>'
-        closing = "<br>".join(map(html_text, self._closing()))
-        parts = [table.html(raw=[status, len(table.header) - 1]), *(section.html for section in self._sections())]
-        return verbatim_html("\n".join([*parts, f"<p>{closing}</p>"]))
+        return page_html([table.html(raw=[status, len(table.header) - 1])], self._sections(), self._closing())
 
     def latex(self) -> str:
         table = self._table("latex")
-        parts = [table.latex([len(table.header) - 1], wrap=True), *map(latex_text, self._closing())]
-        return latex_document("\n\n".join([*parts, *(section.latex for section in self._sections())]), LANDSCAPE)
+        return page_latex([table.latex([len(table.header) - 1], wrap=True)], self._sections(), self._closing())
 
     def json(self) -> dict[str, Any]:
         report = self.report
@@ -131,7 +126,7 @@ class ReportView:
     def _closing(self) -> list[str]:
         report, lines = self.report, []
         if self.sheet.is_abridged:
-            lines.append("The largest formulas are only described; --steps or formula.steps lists them in full.")
+            lines.append(ABRIDGED)
         if exponents := [v.error_exponent for v in report.values() if v.error_exponent]:
             lines.append(f"A probable verdict is wrong with probability at most 2^-{min(exponents)}.")
         if any(verdict.evidence is Evidence.SAMPLED for verdict in report.values()):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from symid.algebra.notation import Notation
 from symid.decide.report import Report
-from symid.display.formulas import Section
+from symid.display.page import Section
 from symid.display.table import Table, verbatim_html
 from symid.errors import UnknownName
 from symid.estimate.checks import CRITICAL, Problem
@@ -91,7 +91,7 @@ class Estimates(Mapping[str, Estimate]):
         return f"<Estimates of {count} of {len(self)} targets; warnings: {len(self.warnings)}>"
 
     def _repr_html_(self) -> str:
-        return verbatim_html("\n".join([self._table().html(), *(section.html for section in self._sections())]))
+        return verbatim_html("\n".join([self._table().html(), *(section.html() for section in self._sections())]))
 
     def __getitem__(self, spelling: str) -> Estimate:
         if (name := self.report[spelling].name) in self.estimates:

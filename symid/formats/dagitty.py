@@ -100,15 +100,13 @@ def parse_dagitty(text: str) -> Model:
     if header := HEADER.match(text):
         text = text[: header.start(1)] + re.sub(r"\S", " ", header[1]) + text[header.end(1) :]
         if header[2].lower() in ("mag", "pag"):
-            reader.sketch.notes[f"The {header[2].upper()} is read as a path diagram: -> is an unconfounded effect."] = (
-                None
-            )
+            reader.sketch.note(f"The {header[2].upper()} is read as a path diagram: -> is an unconfounded effect.")
     items = _parser().parse(text)
     if header and (len(items) > 1 or len(items[0].parts) > 1 or items[0].attributes):
         raise ParseError("the text goes on after the graph's closing brace; a file holds one graph")
     reader.block(items[0].parts[0] if header else items)
     if ignored := [key for key in reader.ignored if key.lower() not in _LAYOUT]:
-        reader.sketch.notes[f"Attributes that were not used: {', '.join(map(shown, ignored[:10]))}."] = None
+        reader.sketch.note(f"Attributes that were not used: {', '.join(map(shown, ignored[:10]))}.")
     return reader.sketch.model()
 
 
@@ -197,7 +195,7 @@ class _Reader:
             self.ignored[key] = None
 
     def _note_simulation_values(self) -> None:
-        self.sketch.notes["beta and eps are values for simulation, not constraints: every edge is free."] = None
+        self.sketch.note("beta and eps are values for simulation, not constraints: every edge is free.")
 
 
 def _is_graphviz_defaults(chain: _Chain) -> bool:

@@ -87,4 +87,4 @@ def _pair_opposite_arrows(sketch: Sketch) -> None:
         if (b, a, free) in sketch.paths:
             del sketch.paths[a, b, free], sketch.paths[b, a, free]
             sketch.connect(a, "<->", b)
-            sketch.notes["In dagitty's older form, two opposite arrows mean one <-> edge."] = None
+            sketch.note("In dagitty's older form, two opposite arrows mean one <-> edge.")

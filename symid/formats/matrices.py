@@ -42,7 +42,7 @@ def model_from_matrices(
         given = labels
     else:
         given = [str(number) for number in range(1, len(paths) + 1)]
-        sketch.notes["Nodes are named by their rows, counting from 1."] = None
+        sketch.note("Nodes are named by their rows, counting from 1.")
     if len(given) != len(paths):
         raise ModelError(f"there are {len(given)} names for a matrix with {len(paths)} rows")
     sketch.nodes = dict.fromkeys(_distinct(given))

@@ -53,9 +53,8 @@ def _is_set(flag: object) -> bool:
 
 
 def _read_node(sketch: Sketch, name: str, data: Mapping[str, Any]) -> None:
-    if any(_is_set(data.get(key)) for key in ("latent", "unobserved", "hidden")) or not _is_set(
-        data.get("observed", 1)
-    ):
+    is_marked_latent = any(_is_set(data.get(key)) for key in ("latent", "unobserved", "hidden"))
+    if is_marked_latent or not _is_set(data.get("observed", 1)):
         sketch.mark(name, "latent")
     for mark in (*ROLES, "selected"):
         if _is_set(data.get(mark)):

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from symid.arguments import check_choice
-from symid.errors import UsageError
+from symid.errors import UsageError, check_choice
 from symid.limits import MAX_NODES
 
 Format = Literal["dagitty", "lavaan", "matrix", "json"]

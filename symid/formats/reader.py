@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, BinaryIO, get_args
 
-from symid.arguments import check_choice
-from symid.errors import ParseError, TooLarge, UsageError
+from symid.errors import ParseError, TooLarge, UsageError, check_choice
 from symid.formats.dagitty import HEADER, parse_dagitty
 from symid.formats.lavaan.statements import r_string
 from symid.formats.legacy import is_legacy, parse_legacy

@@ -67,6 +67,10 @@ class Sketch:
             raise ModelError(f"the position of {quoted(node)} must be two numbers, as in 0.5,-1")
         self.positions[node] = x, y
 
+    def note(self, text: str) -> None:
+        """Record a convention that was applied, once."""
+        self.notes[text] = None
+
     def check_size(self) -> None:
         check_size(len(self.nodes), len(self.paths) + len(self.covariances))
 

@@ -26,6 +26,7 @@ from symid.verify.scope import Scope, Values, observed_parents
 # An answer is already `probable` when expansion starts, so nobody should wait long for `proved`.
 _EXPANSION_SECONDS = 2.0
 _SHOWN_CHARACTERS = 200
+_UNDEFINED = -1
 _COMPARE = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -75,9 +76,6 @@ def verify_equation(model: Model, claim: Equation, deadline: Deadline) -> Verifi
     which = f"sides {first - len(lemmas) + 1} and {first - len(lemmas) + 2}" if claim.sides[2:] else "the sides"
     reason = f"the `where` clause for {lemmas[first]} is false" if first < len(lemmas) else f"{which} differ"
     return Verification(False, reason, Evidence.PROVED, counterexample=find_counterexample(scope, failure))
-
-
-_UNDEFINED = -1
 
 
 def _first_failure(pairs: list[tuple[Expression, Expression]], values: Values) -> int | None:

@@ -1,11 +1,11 @@
 """Regression proofs: TOML files with a model, claims that must hold or be refuted, and a certificate."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -19,7 +19,6 @@ from symid.verify.verify import verify
 
 Outcome = Literal["ok", "open", "failed", "error"]
 """From best to worst: as the file says, not settled, not as the file says, unreadable."""
-_BEST_FIRST: tuple[Outcome, ...] = ("ok", "open", "failed", "error")
 
 
 class _Options(msgspec.Struct, forbid_unknown_fields=True):
@@ -80,8 +79,8 @@ class Replay:
         return {"file": self.path.as_posix(), "outcome": self.outcome, "lines": [x._asdict() for x in self.lines]}
 
 
-def worst(outcomes: Iterator[Outcome]) -> Outcome:
-    return max(outcomes, key=_BEST_FIRST.index)
+def worst(outcomes: Iterable[Outcome]) -> Outcome:
+    return max(outcomes, key=get_args(Outcome).index)
 
 
 def proof_files(path: str | PathLike[str]) -> list[Path]:
@@ -139,9 +138,9 @@ def _claim(model: Model, claim: str, expected: bool, timeout: float | None) -> L
         result = verify(model, claim, timeout=timeout)
     except SymidError as error:
         return Line(subject, "error", str(error))
-    return Line(
-        subject, "open" if result.holds is None else "ok" if result.holds == expected else "failed", str(result)
-    )
+    if result.holds is None:
+        return Line(subject, "open", str(result))
+    return Line(subject, "ok" if result.holds == expected else "failed", str(result))
 
 
 def _certificate(model: Model, path: Path, exact: bool, timeout: float | None) -> Line:

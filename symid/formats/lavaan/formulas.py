@@ -1,6 +1,7 @@
 """The two sides of a lavaan formula: terms, each a name with its modifiers, such as `NA*start(0.5)*k*x`."""
 
 import math
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -42,6 +43,7 @@ QUERY: "?"
 """
 _HINTS = {"-": "terms are joined by +, and a negative path is written -1*x", ",": "terms are joined by +"}
 _FUNCTIONS: dict[str, Callable[[float], float]] = {"sqrt": math.sqrt, "exp": math.exp, "log": math.log, "abs": abs}
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _MODIFIERS = {
     "start": "start",
     "lower": "lower",
@@ -119,8 +121,7 @@ class _Builder(Transformer[Token, Any]):
             raise ModelError("division by zero")
         if symbol == "^" and (b.denominator > 1 or abs(b) > MAX_EXPONENT):
             return _approximately(math.pow, a, b)
-        value = a + b if symbol == "+" else a - b if symbol == "-" else a * b if symbol == "*" else None
-        value = bounded(value if value is not None else a / b if symbol == "/" else a ** int(b))
+        value = bounded(a ** int(b) if symbol == "^" else _ARITHMETIC[symbol](a, b))
         return _Rounded(value) if _Rounded in (type(a), type(b)) else value
 
     def call(self, parts: list[Any]) -> Fraction | _Modifier:
