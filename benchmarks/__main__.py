@@ -3,7 +3,8 @@
 import argparse
 import subprocess
 import sys
-from pathlib import Path
+
+from benchmarks.corpus import add_corpus_option
 
 WITH_CORPUS = ("lfhtc", "identify", "certificates", "formats", "explain")
 WITHOUT_CORPUS = ("scale", "census", "tetrads", "estimate", "commands")
@@ -13,7 +14,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join((*WITH_CORPUS, *WITHOUT_CORPUS)))
     parser.add_argument("--quick", action="store_true", help="samples and small sizes only")
-    parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"), help="JSON Lines files of models")
+    add_corpus_option(parser)
     options, failed = parser.parse_args(), False
     for name in options.names or (*WITH_CORPUS, *WITHOUT_CORPUS):
         print(f"\n== {name}", flush=True)

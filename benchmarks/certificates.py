@@ -5,7 +5,6 @@ The mutation run needs Hypothesis and Singular, and is started from the reposito
 """
 
 import argparse
-import json
 import shutil
 import sys
 from collections import Counter
@@ -13,6 +12,7 @@ from pathlib import Path
 from time import process_time
 
 import symid
+from benchmarks.corpus import add_corpus_option, corpus_rows
 
 CORPORA = {
     "one-latent-6": 40,
@@ -32,8 +32,7 @@ _COLUMNS = ("proved", "probable", "sampled", "open")
 def measure(path: Path, every: int, exact: bool, timeout: float) -> tuple[Counter[str], Counter[str]]:
     counts: Counter[str] = Counter()
     seconds: Counter[str] = Counter()
-    for line in path.read_text(encoding="utf-8").splitlines()[::every]:
-        row = json.loads(line)
+    for row in corpus_rows(path, every):
         model, fresh = symid.parse(row["model"]), symid.parse(row["model"])
         start = process_time()
         report = symid.identify(model, list(row["expected"]), engine="embedded", timeout=timeout)
@@ -55,7 +54,6 @@ def share(part: int, whole: int) -> str:
 
 
 def mutate(count: int) -> None:
-    sys.path.insert(0, str(Path(__file__).parents[1]))
     from tests.certificates.mutation import run
 
     tally, forged = run(count)
@@ -69,7 +67,7 @@ def mutate(count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a sample of each corpus, and 300 mutations")
-    parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"), metavar="DIR")
+    add_corpus_option(parser)
     parser.add_argument("--only", nargs="+", choices=[*CORPORA, "mutations"], default=[*CORPORA, "mutations"])
     parser.add_argument("--exact", action="store_true", help="check with symbolic expansion")
     parser.add_argument("--timeout", type=float, default=10, help="seconds for each stage of each model")

@@ -4,13 +4,13 @@ The corpora are sampled. The other rows are 10-factor, 60-indicator models, each
 """
 
 import argparse
-import json
 from collections import Counter
 from pathlib import Path
 from statistics import median
 from time import process_time
 
 import symid
+from benchmarks.corpus import add_corpus_option, corpus_rows
 from symid.display.table import Table
 
 CORPORA = {"lavaan": 1, "one-latent-6": 40, "two-latents-6": 20, "mixed-10": 20, "cyclic": 4, "latent-parents": 4}
@@ -23,8 +23,7 @@ def factors(count: int, marker: str = "") -> str:
 def families(corpus: Path, every: int) -> dict[str, list[str]]:
     found = {}
     for name, step in CORPORA.items():
-        lines = (corpus / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
-        found[name] = [json.loads(line)["model"] for line in lines[:: step * every]]
+        found[name] = [row["model"] for row in corpus_rows(corpus / f"{name}.jsonl", step * every)]
     items = " + ".join(f"x{i}_{j}" for i in range(10) for j in range(6))
     return found | {
         "60: one marker freed": [factors(9) + "g =~ NA*a + b + c + d + e + f"],
@@ -68,7 +67,7 @@ def measure(texts: list[str], timeout: float) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"))
+    add_corpus_option(parser)
     parser.add_argument("--quick", action="store_true", help="a fifth of the sample, and a shorter timeout")
     arguments = parser.parse_args()
     every, timeout = (5, 10) if arguments.quick else (1, 60)

@@ -4,11 +4,11 @@ import argparse
 import json
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from time import process_time
 from timeit import Timer
 
 import symid
+from benchmarks.corpus import add_corpus_option, corpus_rows
 
 
 def seconds(call: Callable[[], object]) -> float:
@@ -25,7 +25,7 @@ def ladder(nodes: int) -> symid.Model:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"))
+    add_corpus_option(parser)
     arguments = parser.parse_args()
     print("| Task | Nodes | Read (ms) | Write (ms) |\n|---|---|---|---|")
     for nodes in (10,) if arguments.quick else (10, 100, 1000):
@@ -41,8 +41,7 @@ def main() -> None:
             print(f"| {name} | {nodes} | {1e3 * seconds(partial(read, write())):.2f} | {1e3 * seconds(write):.2f} |")
     for name in ("one-latent-6", "lavaan"):
         if (path := arguments.corpus / f"{name}.jsonl").exists():
-            lines = path.read_text(encoding="utf-8").splitlines()[: 100 if arguments.quick else None]
-            texts = [json.loads(line)["model"] for line in lines]
+            texts = [row["model"] for row in corpus_rows(path)[: 100 if arguments.quick else None]]
             start = process_time()
             for text in texts:
                 symid.parse(text)

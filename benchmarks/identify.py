@@ -1,7 +1,6 @@
 """Time `identify`, formulas included, beside semid-py (if it can be imported), SymPy and Singular."""
 
 import argparse
-import json
 import subprocess
 import sys
 from collections import Counter
@@ -11,6 +10,7 @@ from time import perf_counter
 
 import symid
 from benchmarks import plain_fibre
+from benchmarks.corpus import add_corpus_option, corpus_rows
 from benchmarks.lfhtc import peer_graph
 from symid.algebra import singular
 
@@ -18,7 +18,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def load(corpus, name, every=1):
-    rows = [json.loads(line) for line in (corpus / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()[::every]]
+    rows = corpus_rows(corpus / f"{name}.jsonl", every)
     return [(symid.parse(row["model"]), list(row["expected"])) for row in rows]
 
 
@@ -38,9 +38,8 @@ def ours(cases, **options):
 
     seconds, counts = timed(decide, cases)
     total = sum(counts, Counter())
-    print(
-        f"  symid: {seconds:.2f} s for {len(cases)} models; {total['unsettled']} unsettled, {total['missing']} formulas missing"
-    )
+    gaps = f"{total['unsettled']} unsettled, {total['missing']} formulas missing"
+    print(f"  symid: {seconds:.2f} s for {len(cases)} models; {gaps}")
     return seconds
 
 
@@ -100,7 +99,7 @@ PARTS = {"one-latent": one_latent, "mixed": mixed, "dense": dense, "start-up": s
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"))
+    add_corpus_option(parser)
     parser.add_argument("--quick", action="store_true", help="a tenth of the models")
     parser.add_argument("--only", choices=PARTS, action="append")
     options = parser.parse_args(arguments)

@@ -4,7 +4,6 @@ Each round builds every graph afresh, outside the clock, and times the first cal
 """
 
 import argparse
-import json
 from collections import defaultdict
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -15,26 +14,16 @@ from time import process_time
 from typing import Any
 
 import symid
+from benchmarks.corpus import add_corpus_option, corpus_rows
+from benchmarks.scale import latent_graph, mixed_graph
 
 
 def families(corpus: Path, every: int) -> dict[str, list[str]]:
     found = defaultdict(list)
     for name in ("two-latents-6", "large"):
-        for line in (corpus / f"{name}.jsonl").read_text(encoding="utf-8").splitlines():
-            row = json.loads(line)
+        for row in corpus_rows(corpus / f"{name}.jsonl"):
             found[row.get("family", name)].append(row["model"])
     return {family: texts[::every] for family, texts in found.items()}
-
-
-def fresh_model(observed: int, latents: int, seed: int) -> symid.Model:
-    """1.5 paths a node; each latent loads on a quarter of the nodes. With no latents, a mixed graph."""
-    rng, names = Random(seed), [f"x{i}" for i in range(observed)]
-    rng.shuffle(order := list(names))
-    paths = [[order[i] for i in sorted(rng.sample(range(observed), 2))] for _ in range(3 * observed // 2)]
-    hidden = [f"h{i}" for i in range(latents)]
-    paths += [[h, child] for h in hidden for child in rng.sample(names, observed // 4)]
-    covariances = [] if latents else [rng.sample(names, 2) for _ in range(observed)]
-    return symid.Model.from_edges(paths, covariances, latent=hidden, observed=names)
 
 
 def best_time(build: Callable[[], list[Any]], call: Callable[[Any], Any], rounds: int) -> tuple[float, list[Any]]:
@@ -82,7 +71,7 @@ def compare(models: list[symid.Model], rounds: int, peer: bool) -> tuple[float, 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"))
+    add_corpus_option(parser)
     parser.add_argument("--quick", action="store_true", help="a fifth of the graphs")
     parser.add_argument("--peer-nodes", type=int, default=100, help="time the peer up to this size; 200 takes minutes")
     options = parser.parse_args(arguments)
@@ -98,8 +87,8 @@ def main(arguments: list[str] | None = None) -> None:
         print(f"geometric mean {geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x")
     print(f"\n{'fresh graphs':16}{'latents':>7}{'symid ms':>11}")
     for observed in (20, 200) if options.quick else (20, 200, 2000):
-        for latents in (0, 5):
-            seconds, _ = compare([fresh_model(observed, latents, seed) for seed in range(5)], 1, False)
+        for latents, draw in ((0, mixed_graph), (5, latent_graph)):
+            seconds, _ = compare([draw(observed, Random(seed)) for seed in range(5)], 1, False)
             print(f"{f'{observed} nodes':16}{latents:7}{1e3 * seconds:11.3f}", flush=True)
 
 

@@ -14,9 +14,8 @@ from symid.display.table import Table
 def sparse_paths(names, rng):
     """About 1.5 edges a node, forwards in a random order."""
     order = rng.sample(names, len(names))
-    return list(
-        {tuple(order[i] for i in sorted(rng.sample(range(len(order)), 2))): 0 for _ in range(3 * len(names) // 2)}
-    )
+    pairs = (sorted(rng.sample(range(len(order)), 2)) for _ in range(3 * len(names) // 2))
+    return list(dict.fromkeys((order[a], order[b]) for a, b in pairs))
 
 
 def latent_graph(size, rng):

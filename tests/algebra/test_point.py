@@ -11,19 +11,7 @@ from symid.algebra.fields import fraction
 from symid.algebra.jacobian import Kernel
 from symid.algebra.point import Point
 from symid.strategies import models, points
-
-
-def matrices(model, values):
-    index, size = model.graph.index, model.graph.size
-    paths, errors = sympy.zeros(size), sympy.zeros(size)
-    for edge in model.edges:
-        a, b = index[edge.source], index[edge.target]
-        value = edge.coefficient.constant + sum(weight * values[name] for name, weight in edge.coefficient.terms)
-        if edge.bidirected:
-            errors[a, b] = errors[b, a] = value
-        else:
-            paths[a, b] = value
-    return paths, errors
+from tests.definition import covariance, matrices
 
 
 def sympy_values(point):
@@ -33,11 +21,8 @@ def sympy_values(point):
 @given(models(), st.data())
 def test_sigma_is_the_matrix_formula(model, data):
     point, count = data.draw(points(model)), len(model.observed)
-    paths, errors = matrices(model, sympy_values(point))
-    total = (sympy.eye(paths.rows) - paths).inv()
-    assert [[fraction(entry) for entry in row] for row in point.sigma] == (total.T * errors * total)[
-        :count, :count
-    ].tolist()
+    expected = covariance(*matrices(model, sympy_values(point)))[:count, :count]
+    assert [[fraction(entry) for entry in row] for row in point.sigma] == expected.tolist()
 
 
 @settings(max_examples=25)

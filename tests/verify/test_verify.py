@@ -1,13 +1,13 @@
 from fractions import Fraction
 
 import pytest
-import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
 import symid
 from symid import ClaimError, ParseError, TooLarge, UnknownName, verify
 from symid.strategies import models
+from tests.definition import covariance, matrices
 
 INSTRUMENT = symid.parse("z -> x -> y; x <-> y")
 FIVE = symid.parse("h [latent]; 1 -> 2 -> 3; 4 -> 5; h -> {1 2 3 4 5}")
@@ -90,21 +90,6 @@ def test_a_denominator_that_vanishes_on_the_model_refutes(claim, named):
     assert result.holds is False and named in result.reason
 
 
-def matrices(model, values):
-    """Sigma over all nodes and S, straight from the definition."""
-    names = [*model.observed, *model.latent]
-    paths, errors = sympy.zeros(len(names)), sympy.zeros(len(names))
-    for edge in model.edges:
-        a, b = names.index(edge.source), names.index(edge.target)
-        value = edge.coefficient.constant + sum(weight * values[name] for name, weight in edge.coefficient.terms)
-        if edge.bidirected:
-            errors[a, b] = errors[b, a] = sympy.Rational(value)
-        else:
-            paths[a, b] = sympy.Rational(value)
-    total = (sympy.eye(len(names)) - paths).inv()
-    return total.T * errors * total, errors
-
-
 def is_definite(errors):
     kept = [i for i in range(errors.rows) if any(errors.row(i))]
     return all(errors[kept[:k], kept[:k]].det() > 0 for k in range(1, len(kept) + 1))
@@ -116,7 +101,8 @@ def test_a_counterexample_can_be_checked_by_hand(model, data):
     result = verify(model, f"cov({a},{b}) = 2*var({a}) - 1")
     if result.holds is False:
         example, i, j = result.counterexample, model.observed.index(a), model.observed.index(b)
-        sigma, errors = matrices(model, example.parameters)
+        paths, errors = matrices(model, example.parameters)
+        sigma = covariance(paths, errors)
         assert example.outcome == {"left": sigma[i, j], "right": 2 * sigma[i, i] - 1}
         assert example.outcome["left"] != example.outcome["right"]
         assert example.admissible == is_definite(errors)
