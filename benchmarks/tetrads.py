@@ -1,6 +1,6 @@
 """Seeded simulations of the tetrad tests and the search for impure measures, and the search's running time.
 
-python benchmarks/tetrads.py [--quick] [size] [recovery] [figure5] [scaling]
+python -m benchmarks.tetrads [--quick] [size] [recovery] [figure5] [scaling]
 """
 
 import argparse
@@ -27,6 +27,7 @@ DESIGNS = {
     "5 latents, 30 variables": ((6, 6, 6, 5, 5), 2, 2),
     "pure, 12 variables": ((4, 4, 4), 0, 0),
     "pure, 30 variables": ((6, 6, 6, 6, 6), 0, 0),
+    "2 latents, 18 variables": ((6, 6), 1, 6),
 }
 
 

@@ -24,8 +24,10 @@ def blends(judge: Judge, triples: np.ndarray) -> list[list[int]]:
         first, second = rho[s][:, None], rho[s][None, :]
         between = (first * second * rho > 0) & (np.abs(rho) < np.minimum(np.abs(first), np.abs(second)))
         determined = first**2 + second**2 - 2 * first * second * rho > _DETERMINED * (1 - rho**2)
-        distinct = np.maximum(first**2, second**2) < _DETERMINED  # two triples may have the same separator
-        for p, q in np.argwhere(np.triu(between & determined & distinct, 1)):
+        # Two triples may have the same separator. If they do not, a tetrad of two members of each fails.
+        a, b, x, y = np.broadcast_arrays(*own[:2], *triples.T[:2])
+        distinct = (judge.failure(a, x, b, y) == 2) & (rho[s] ** 2 < _DETERMINED)
+        for p, q in np.argwhere(np.triu(between & determined & np.outer(distinct, distinct), 1)):
             (a, b, _), (x, y, _) = triples[p], triples[q]
             residuals = [((a, x, u), (b, y, v)) for u, v in combinations(own, 2)]
             if judge.p_value(residuals) >= judge.alpha:
