@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from symid.algebra.fields import fraction
 from symid.algebra.notation import Notation
+from symid.algebra.point import Point
 from symid.algebra.quantities import evaluate, quantity_values
 from symid.display.report import summary
 from symid.display.table import Table, verbatim_html
@@ -17,7 +18,7 @@ from symid.explain.causes import listed
 from symid.explain.repairs import Repair
 from symid.explain.result import Explanation, TradeOff
 from symid.explain.solutions import Solutions
-from symid.explain.witness import Values, rational_point
+from symid.explain.witness import Values
 from symid.markup import html_text, printable
 from symid.model.verdicts import Status
 
@@ -127,17 +128,22 @@ class ExplanationView:
         functions = [name for name in trade_off.targets if name in self.report.functions]
         ways = f" in {trade_off.directions} independent ways" if trade_off.directions > 1 else ""
         verb = f"change together{ways}" if parameters[1:] else "change"
-        yield f"{self._names(parameters)} can {verb} while every covariance stays the same."
+        has_means = any(group.constant for group in self.model.groups)
+        moment = "mean and covariance" if has_means else "covariance"
+        yield f"{self._names(parameters)} can {verb} while every {moment} stays the same."
         if functions:
             yield f"This leaves {listed(functions)} unidentifiable too."
         if trade_off.directions > 1:
             yield "The smallest groups found that trade off by themselves:"
-            yield from _abridged([f"- {self._names(circuit)}" for circuit in trade_off.circuits], _CIRCUITS)
+            yield from _abridged(
+                [f"- {', '.join(map(self._name, circuit))}" for circuit in trade_off.circuits], _CIRCUITS
+            )
         yield from (f"Cause: {cause.text}" for cause in trade_off.causes)
         if witness is None:
             yield "No admissible witness was found" + " in the time given" * self.explanation.timed_out + "."
             return
-        agreement = "exactly the same covariances" if witness.exact else f"covariances within {witness.residual:.0e}"
+        moments = "means and covariances" if has_means else "covariances"
+        agreement = f"exactly the same {moments}" if witness.exact else f"{moments} within {witness.residual:.0e}"
         yield f"Witness: both sets are admissible, and they give {agreement}."
         yield from self._values(["first", "second"], [witness.first, witness.second], functions)
 
@@ -184,7 +190,7 @@ class ExplanationView:
             yield "Unchanged: " + ", ".join(f"{self._name(n)} = {_number(first[n])}" for n in same) + "."
 
     def _function(self, name: str, values: Values) -> str:
-        point = rational_point(self.model, values)
+        point = Point.rational(self.model, values)
         try:
             value = fraction(evaluate(self.report.functions[name], point.field, quantity_values(point)))
         except ZeroDivisionError:

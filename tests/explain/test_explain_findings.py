@@ -183,3 +183,15 @@ def test_the_command(cli):
     assert data["degrees_of_freedom"] == {"moments": 3, "parameters": 4, "dimension": 3, "counted": -1, "true": 0}
     assert json.loads(cli("explain", "examples/cycle_three.dag", "--json").out)["solutions"]["complete"]
     assert cli("explain", "examples/bow.dag", "--target", "q -> r").code == 2
+
+
+def test_a_trade_off_of_intercepts_speaks_of_means():
+    text = " ".join(str(symid.explain(symid.parse("f =~ a + b + c; f + a + b + c ~ 1"))).split())
+    assert "every mean and covariance stays" in text and "the same means and covariances" in text
+
+
+def test_long_circuits_are_listed_whole_so_that_they_differ():
+    model = symid.parse("t =~ a1 + a2 + a3; u =~ b1 + b2 + b3; k =~ a1 + b1; m =~ a2 + b2; n =~ a3 + b3")
+    listing = str(symid.explain(model)).split("by themselves:")[1].split("Cause:")[0]
+    circuits = listing.split("\n  (")[0].split("\n  - ")[1:]
+    assert len(set(circuits)) == len(circuits) > 1
