@@ -9,8 +9,8 @@ from .census.results import read_census as read_census
 from .census.run import census as census
 from .certificates.checker import check as check
 from .criteria.injectivity import global_identifiability as global_identifiability
+from .criteria.lfhtc import lfhtc as lfhtc
 from .criteria.projection import latent_projection as latent_projection
-from .criteria.result import lfhtc as lfhtc
 from .criteria.triples import check_triple as check_triple
 from .crosscheck.compare import crosscheck as crosscheck
 from .decide.identify import identify as identify

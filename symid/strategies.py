@@ -10,13 +10,14 @@ from itertools import combinations, permutations
 from random import Random
 from typing import Any
 
+from symid.model.edge import parameters_on
+
 try:
     from hypothesis import assume
     from hypothesis import strategies as st
 except ModuleNotFoundError:
     raise ModuleNotFoundError("symid.strategies needs Hypothesis: pip install 'symid[strategies]'") from None
 
-from symid.algebra.fields import QQ
 from symid.algebra.point import Point
 from symid.model import Model
 from symid.tetrads.strategies import edited_lemma_models, lemma_models
@@ -110,24 +111,20 @@ def parameter_values(draw: st.DrawFn, model: Model) -> dict[str, Fraction]:
     """
     rng = Random(draw(st.integers(0, 2**32)))
     values = {name: Fraction(rng.randrange(_SCALE // 4, _SCALE), _SCALE) for name in model.parameters}
-    variances = {name for edge in model.edges if edge.is_variance for name, _ in edge.coefficient.terms}
-    covariances = {name for edge in model.covariances for name, _ in edge.coefficient.terms}
+    variances = parameters_on(edge for edge in model.edges if edge.is_variance)
+    covariances = parameters_on(model.covariances)
     for name in values:
         if name in variances:
             values[name] += 1
         else:
             values[name] *= Fraction(rng.choice((-1, 1)), model.graph.size if name in covariances else 1)
-    assume(_has_sigma(_point(model, values)))
+    assume(_has_sigma(Point.rational(model, values)))
     return values
 
 
 def points(model: Model) -> st.SearchStrategy[Point]:
     """`parameter_values` as a Point over the rationals, which has `sigma`, `omega` and each edge's value."""
-    return parameter_values(model).map(lambda values: _point(model, values))
-
-
-def _point(model: Model, values: dict[str, Fraction]) -> Point:
-    return Point(model, QQ, {name: QQ.number(value) for name, value in values.items()})
+    return parameter_values(model).map(lambda values: Point.rational(model, values))
 
 
 def _has_sigma(point: Point) -> bool:

@@ -1,10 +1,11 @@
 """phi_G, written once over any field: Sigma is the observed block of (I - A)^-T S (I - A)^-1."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
 from functools import cached_property
 from random import Random
 
-from symid.algebra.fields import Element, Field, Matrix, Modular
+from symid.algebra.fields import QQ, Element, Field, Matrix, Modular
 from symid.errors import ModelError
 from symid.model import Coefficient, Model
 
@@ -34,6 +35,11 @@ class Point:
             if all(point.is_regular(block) for block in model.graph.blocks if len(block) > 1):
                 return point
         raise ModelError(NO_SIGMA)
+
+    @classmethod
+    def rational(cls, model: Model, values: Mapping[str, Fraction | float]) -> "Point":
+        """The point with exactly these values."""
+        return cls(model, QQ, {name: QQ.number(Fraction(value)) for name, value in values.items()})
 
     def is_regular(self, nodes: Sequence[int]) -> bool:
         """Whether I - A is invertible on these nodes."""

@@ -6,8 +6,8 @@ import msgspec
 
 from symid.criteria.assumptions import obstacle
 from symid.criteria.half_treks import HalfTrekSearch
+from symid.criteria.lfhtc import lfhtc
 from symid.criteria.projection import projected_graph
-from symid.criteria.result import lfhtc
 from symid.decide.identify import identify
 from symid.decide.rank import rank_test
 from symid.decide.sampler import Sampler

@@ -16,8 +16,8 @@ from symid.cli.common import (
     reads_model,
 )
 from symid.criteria.injectivity import global_identifiability
+from symid.criteria.lfhtc import lfhtc
 from symid.criteria.projection import latent_projection
-from symid.criteria.result import lfhtc
 from symid.display.lfhtc import LfhtcView
 from symid.model import Model
 

@@ -11,7 +11,7 @@ from symid.algebra.fields import Element
 from symid.algebra.formula import Formula
 from symid.algebra.printing import Shown
 from symid.arguments import Progress, name_list
-from symid.criteria.result import Step, lfhtc
+from symid.criteria.lfhtc import Step, lfhtc
 from symid.crosscheck.claims import Claims
 from symid.crosscheck.elimination import Elimination, Ideal, variable_count
 from symid.crosscheck.minors import Minors

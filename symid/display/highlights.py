@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from symid.criteria.result import Step, lfhtc
+from symid.criteria.lfhtc import Step, lfhtc
 from symid.criteria.separators import separating_nodes
 from symid.display.scene import Shape, caption, text_width
 from symid.display.style import BLUE, FAINT, GREEN, HALO, INK, PURPLE, RED, WHITE, Stroke

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from symid.criteria.injectivity import GlobalIdentifiability
-from symid.criteria.result import LfhtcResult, Step
+from symid.criteria.lfhtc import LfhtcResult, Step
 from symid.display.formulas import ABRIDGED, Cell, FormulaSheet
 from symid.display.page import Section, page_html, page_latex, page_text
 from symid.display.table import Table

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from symid.arguments import name_list
-from symid.criteria.result import Step
+from symid.criteria.lfhtc import Step
 from symid.decide.report import Report
 from symid.display.diagram import add_legend, diagram
 from symid.display.dot import dot

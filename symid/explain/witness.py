@@ -15,6 +15,7 @@ from symid.decide.identify import identify
 from symid.errors import ModelError
 from symid.explain.edits import substituted
 from symid.model import Coefficient, Model
+from symid.model.edge import parameters_on
 from symid.model.verdicts import Status
 
 Values = Mapping[str, Fraction | float]
@@ -40,13 +41,9 @@ class Witness:
     """The largest difference between entries of the two covariance matrices."""
 
 
-def rational_point(model: Model, values: Values) -> Point:
-    return Point(model, QQ, {name: QQ.number(Fraction(value)) for name, value in values.items()})
-
-
 def flaws(model: Model, values: Values) -> list[str]:
     """The nodes whose errors no distribution has. A singular block is allowed, as for identical twins."""
-    point, graph = rational_point(model, values), model.graph
+    point, graph = Point.rational(model, values), model.graph
     free = [v for v, row in enumerate(graph.errors) if v in row and not row[v].coefficient.is_fixed]
     nodes = [v for v in free if point.errors[v][v] <= 0] or indefinite(point, semi=True)
     return [graph.names[v] for v in nodes]
@@ -54,14 +51,14 @@ def flaws(model: Model, values: Values) -> list[str]:
 
 def residual(model: Model, first: Values, second: Values) -> Fraction:
     """Exactly, for floats too."""
-    a, b = (QQ.matrix(rational_point(model, values).sigma) for values in (first, second))
+    a, b = (QQ.matrix(Point.rational(model, values).sigma) for values in (first, second))
     return fraction(max(map(abs, (a - b).entries())))
 
 
 def sample_points(model: Model, rng: Random, deadline: Deadline) -> Iterator[dict[str, Fraction]]:
     """Admissible values in tenths. Covariances, and then everything, shrink until they are so."""
-    variances = {name for edge in model.edges if edge.is_variance for name, _ in edge.coefficient.terms}
-    covariances = {name for edge in model.covariances for name, _ in edge.coefficient.terms} - variances
+    variances = parameters_on(edge for edge in model.edges if edge.is_variance)
+    covariances = parameters_on(model.covariances) - variances
     failures = 0
     for _ in range(_DRAWS):
         deadline.check()
@@ -74,7 +71,7 @@ def sample_points(model: Model, rng: Random, deadline: Deadline) -> Iterator[dic
             elif failures > _DRAWS // 2:
                 values[name] *= rng.choice((1, Fraction(1, 10), 10))
         try:
-            is_admissible = not flaws(model, values) and bool(rational_point(model, values).effects)
+            is_admissible = not flaws(model, values) and bool(Point.rational(model, values).effects)
         except ZeroDivisionError:
             is_admissible = False
         failures += not is_admissible
@@ -89,7 +86,7 @@ def find_witness(
 
     Where a basis leaves the rest rational, their formulas give exact values. Otherwise least squares does the work.
     """
-    sigma = [list(map(fraction, row)) for row in rational_point(model, first).sigma]
+    sigma = [list(map(fraction, row)) for row in Point.rational(model, first).sigma]
     distinct = list(dict.fromkeys(map(frozenset, bases)))[:_BASES]
     plans = [*((_by_formulas, basis) for basis in distinct), (_by_least_squares, distinct[0])]
     quickly = Deadline(min(_FORMULA_SECONDS, deadline.remaining / 2))

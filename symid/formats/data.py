@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from symid.arguments import name_list
 from symid.errors import DataError, TooLarge, UsageError
 from symid.formats.data_cells import read_cells
 from symid.formats.data_matrix import check_positive_definite, floats, matrix_from_cells, square, symmetric
@@ -113,7 +114,7 @@ def read_groups(
 
 def select(names: Sequence[str], columns: Iterable[str] | None = None, exclude: Iterable[str] = ()) -> list[int]:
     """The positions of `columns` (default: all), without those in `exclude`."""
-    wanted, unwanted = list(names if columns is None else _listed(columns)), _listed(exclude)
+    wanted, unwanted = list(names if columns is None else name_list(columns)), name_list(exclude)
     counts, position = Counter(names), {name: i for i, name in enumerate(names)}
     for name in (*wanted, *unwanted):
         if name not in counts:
@@ -149,10 +150,6 @@ def label(given: Sequence[str] | None, own: Sequence[str] | None, size: int) -> 
     return names
 
 
-def _listed(names: Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
 def is_file(source: Any) -> bool:
     return isinstance(source, str | Path) or hasattr(source, "read")
 
@@ -173,7 +170,7 @@ def _variables(
 ) -> tuple[list[int], tuple[str, ...]]:
     if columns is not None:
         return select(table.names, columns, exclude), table.notes
-    unwanted = _listed(exclude)
+    unwanted = name_list(exclude)
     _check_width(len(table.names) - len(unwanted))
     reasons = [(name, table.unusable(i)) for i, name in enumerate(table.names) if name not in unwanted]
     skipped = [f"{name or 'one unnamed'} ({why})" for name, why in reasons if why]

@@ -37,10 +37,10 @@ class Parser:
         self._lark = Lark(grammar, parser="lalr", transformer=builder, postlex=_Limits(guard), **options)
         self._hints = hints or {}
 
-    def parse(self, text: str, start: str | None = None) -> Any:
+    def parse(self, text: str) -> Any:
         check_tokens(text)
         try:
-            return self._lark.parse(text, start)
+            return self._lark.parse(text)
         except UnexpectedCharacters as error:
             raise self._unexpected(error.char, error.line, error.column) from None
         except UnexpectedToken as error:

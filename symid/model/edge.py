@@ -1,6 +1,7 @@
 """Edges and their names."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from symid.model.coefficient import Coefficient
@@ -53,3 +54,7 @@ class Edge:
     @property
     def is_variance(self) -> bool:
         return self.bidirected and self.source == self.target
+
+
+def parameters_on(edges: Iterable[Edge]) -> set[str]:
+    return {name for edge in edges for name, _ in edge.coefficient.terms}

@@ -27,9 +27,8 @@ class ExactJudge(Judge):
     def __init__(self, sigma: np.ndarray, names: Sequence[str]) -> None:
         self.sigma, self.names, self.rational = sigma, tuple(names), sigma.dtype == object
         self.r = _correlations(sigma, names)
-        self.linked = self.firmly_linked = (sigma != 0 if self.rational else self.r != 0) & ~np.eye(
-            len(names), dtype=bool
-        )
+        nonzero = (sigma if self.rational else self.r) != 0
+        self.linked = self.firmly_linked = nonzero & ~np.eye(len(names), dtype=bool)
         self._values = np.vectorize(QQ.number, [object])(sigma) if self.rational else self.r
 
     @classmethod

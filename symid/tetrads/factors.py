@@ -60,9 +60,8 @@ class Layout:
 
     @property
     def free_errors(self) -> list[tuple[int, int]]:
-        return [(i, i) for i in range(len(self.observed))] + [
-            (self.index[a], self.index[b]) for a, b in self.correlated
-        ]
+        variances = [(i, i) for i in range(len(self.observed))]
+        return variances + [(self.index[a], self.index[b]) for a, b in self.correlated]
 
     @cached_property
     def model(self) -> Model:

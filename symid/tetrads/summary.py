@@ -12,6 +12,8 @@ from symid.tetrads.structure import Measure, measures
 if TYPE_CHECKING:
     from symid.formats.data import Sample
 
+_CAUSES = {"no treks": "no treks", "coefficients": "by fixed or shared coefficients"}
+
 
 class Summary:
     """A model's vanishing tetrads and its measures; with a sample, a test of each tetrad and of all together."""
@@ -59,9 +61,6 @@ class Summary:
             "data": data,
             "joint_test": self.joint and self.joint._asdict(),
         }
-
-
-_CAUSES = {"no treks": "no treks", "coefficients": "by fixed or shared coefficients"}
 
 
 def _purity(measure: Measure) -> str:

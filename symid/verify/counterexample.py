@@ -10,6 +10,7 @@ from symid.algebra.fields import QQ, Element, fraction
 from symid.algebra.notation import covariance_name
 from symid.algebra.point import Point
 from symid.errors import OutOfTime, TooLarge
+from symid.model.edge import parameters_on
 from symid.verify.result import Counterexample
 from symid.verify.scope import Scope, Unknown, Values, require_small
 
@@ -59,11 +60,10 @@ def _example(scope: Scope, numbers: Numbers, failure: Failure) -> Counterexample
 def _draws(scope: Scope) -> Iterator[Numbers]:
     """All ones first, then integers from a range that widens, since a polynomial can vanish on any small grid."""
     model, rng = scope.model, Random(0)
-    variances = {name for edge in model.edges if edge.is_variance for name, _ in edge.coefficient.terms}
+    variances = parameters_on(edge for edge in model.edges if edge.is_variance)
     # A loop that the claim does not read may still have no solution when its paths are all 1.
-    loops = [
-        model.graph.incoming[v][p] for b in model.graph.blocks for v in b for p in model.graph.incoming[v] if p in b
-    ]
+    incoming = model.graph.incoming
+    loops = [edge for block in model.graph.blocks for v in block for p, edge in incoming[v].items() if p in block]
     varied = dict.fromkeys([*scope.parameters, *(name for edge in loops for name, _ in edge.coefficient.terms)])
     size = sum(a == b for a, b in scope.entries)
     for draw in range(_DRAWS):
@@ -87,7 +87,7 @@ def _made_definite(scope: Scope, numbers: Numbers, shrink_all: bool) -> Numbers:
     graph, scaled = scope.model.graph, dict(numbers)
     for _ in range(_RESCALINGS):
         scope.deadline.check()
-        faults = indefinite(Point(scope.model, QQ, {name: QQ.number(scaled[name]) for name in graph.uses}))
+        faults = indefinite(Point.rational(scope.model, {name: scaled[name] for name in graph.uses}))
         if not faults:
             return scaled
         factors: dict[str, Fraction] = {}
