@@ -12,6 +12,7 @@ from symid.deadline import Deadline
 from symid.errors import ModelError, TooLarge
 from symid.limits import MAX_SYMBOLIC_NODES, MAX_SYMBOLIC_PARAMETERS, MAX_SYMBOLIC_TERMS
 from symid.model import Model
+from symid.model.model import require_model
 
 Entries = list[list[RationalFunction]]
 
@@ -84,6 +85,7 @@ def parametrize(model: Model, timeout: float | None = 60) -> Parametrization:
     >>> phi.symbols["x -> y"]
     lambda_x_y
     """
+    require_model(model)
     return Parametrization(model, timeout)
 
 

@@ -2,6 +2,7 @@
 
 from symid.errors import ModelError
 from symid.model import Model
+from symid.model.model import require_model
 
 
 def obstacle(model: Model) -> str | None:
@@ -42,5 +43,6 @@ def obstacle(model: Model) -> str | None:
 
 def require_half_treks(model: Model) -> None:
     """Raise ModelError if the model has an `obstacle`."""
+    require_model(model)
     if reason := obstacle(model):
         raise ModelError(f"the half-trek criteria do not apply, because {reason}; `identify` decides such models")

@@ -7,6 +7,7 @@ from symid.errors import ModelError
 from symid.model import Graph, Model
 from symid.model.edge import quoted
 from symid.model.graph import bit_set, reach
+from symid.model.model import require_model
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def global_identifiability(model: Model) -> GlobalIdentifiability:
     >>> global_identifiability(Model.from_edges([("z", "x"), ("x", "y")], [("x", "y")]))
     GlobalIdentifiability(nodes=('x', 'y'), sink='y')
     """
+    require_model(model)
     if model.latent:
         raise ModelError(
             "the global test is for mixed graphs, which have no latents; apply it to the latent projection"

@@ -2,7 +2,7 @@
 
 from symid.model import Graph, Model
 from symid.model.graph import members, reach
-from symid.model.model import check_size
+from symid.model.model import check_size, require_model
 
 
 def latent_projection(model: Model) -> Model:
@@ -14,6 +14,7 @@ def latent_projection(model: Model) -> Model:
     >>> latent_projection(factor).parameters
     ('x -> y', 'x <-> y', 'x <-> x', 'y <-> y')
     """
+    require_model(model)
     projected, names = projected_graph(model.graph), model.observed
     children, siblings = projected.children, projected.siblings
     check_size(len(names), sum(map(int.bit_count, children)) + sum(map(int.bit_count, siblings)) // 2)

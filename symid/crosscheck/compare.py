@@ -20,6 +20,7 @@ from symid.decide.identify import check_engine, identify_by_fibre
 from symid.errors import OutOfTime, TooLarge, UnknownName, UsageError, check_choice
 from symid.limits import MAX_CROSSCHECK_PARAMETERS
 from symid.model import Edge, Model
+from symid.model.model import require_model
 from symid.model.verdicts import Status
 
 # With "auto", the ideal is tried up to this many variables, and given up after one path takes this long.
@@ -127,6 +128,7 @@ def crosscheck(
     >>> print(result.agrees, result["x -> y"].minors.bordered[0].polynomial)
     True cov(z,y) - (x -> y)*cov(z,x)
     """
+    require_model(model)
     deadline = Deadline(timeout)
     check_choice("elimination", elimination, list(Route))
     if len(model.parameters) > MAX_CROSSCHECK_PARAMETERS:

@@ -23,6 +23,7 @@ from symid.limits import MAX_TETRAD_VARIABLES
 from symid.model import Model
 from symid.model.edge import quoted
 from symid.model.graph import members
+from symid.model.model import require_model
 from symid.model.verdicts import Evidence
 
 
@@ -123,11 +124,13 @@ def holds(model: Model, w: str, x: str, y: str, z: str) -> bool:
     >>> holds(model, "a", "b", "c", "d"), holds(model, "a", "b", "d", "e")
     (True, False)
     """
+    require_model(model)
     return Implied(model).holds(w, x, y, z)
 
 
 def trek_separator(model: Model, rows: Iterable[str], columns: Iterable[str]) -> TrekSeparator:
     """A smallest trek separator of two sets of variables (Sullivant, Talaska and Draisma 2010)."""
+    require_model(model)
     model = centred(model)
     sides = separating_nodes(model.graph, nodes(model, rows), nodes(model, columns))
     return TrekSeparator(*(named(model, sorted(side)) for side in sides))
@@ -141,6 +144,7 @@ def rank(model: Model, rows: Iterable[str], columns: Iterable[str]) -> Rank:
     >>> found.value, found.separator.left
     (1, ('f',))
     """
+    require_model(model)
     rows, columns = named(model, nodes(model, rows)), named(model, nodes(model, columns))
     separator = trek_separator(model, rows, columns)
     value = Implied(model, separator.size).rank(rows, columns)
@@ -155,6 +159,7 @@ def vanishing_tetrads(model: Model, among: Iterable[str] | None = None, timeout:
     >>> print(tetrad, tetrad.choke_points)
     cov(a,x)*cov(b,y) = cov(a,y)*cov(b,x) ('f', 'g')
     """
+    require_model(model)
     deadline, implied = Deadline(timeout), Implied(model)
     model, names = implied.model, _listable(implied.model, among)
     position, chokes, found = nodes(model, names), ChokePoints(model.graph), []
@@ -169,6 +174,7 @@ def vanishing_tetrads(model: Model, among: Iterable[str] | None = None, timeout:
 
 def true_quadruples(model: Model, among: Iterable[str] | None = None) -> list[tuple[str, ...]]:
     """Every set of four observed variables, or four of `among`, on which T holds."""
+    require_model(model)
     implied = Implied(model)
     names = _listable(implied.model, among)
     blocks = implied.blocks(names, names)

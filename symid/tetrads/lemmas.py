@@ -8,6 +8,7 @@ from typing import Any
 from symid.errors import ModelError, UsageError
 from symid.model import Model
 from symid.model.graph import bit_set, reach
+from symid.model.model import require_model
 from symid.tetrads.exact import ExactJudge
 from symid.tetrads.factors import Fit, Layout
 from symid.tetrads.implied import Implied, centred, nodes
@@ -106,6 +107,7 @@ def lemma1_conclusions(model: Model, variables: Sequence[str] = ROLES[1]) -> Con
     >>> bool(found), found.separators, found.latent
     (True, ('T1', 'T2'), True)
     """
+    require_model(model)
     a, b, c, x, y, z = _cast(1, variables).values()
     dag = _Dag(model, variables, (a, b, c), (x, y, z))
     if not dag.separators:
@@ -128,6 +130,7 @@ def lemma1_conclusions(model: Model, variables: Sequence[str] = ROLES[1]) -> Con
 
 def lemma3_conclusions(model: Model, variables: Sequence[str] = ROLES[2]) -> Conclusions:
     """Each corrected conclusion of Lemma 3, checked on the graph whether or not the hypothesis holds."""
+    require_model(model)
     a, b, c, x, y, v, z = _cast(2, variables).values()
     left, right = (a, b, c), (x, y, v)
     dag = _Dag(model, variables, left, right)
