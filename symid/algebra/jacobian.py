@@ -6,8 +6,11 @@ from random import Random
 
 from symid.algebra.fields import Element, Matrix, Modular, echelon
 from symid.algebra.point import Point
+from symid.deadline import NEVER, Deadline
 from symid.errors import TooLarge
 from symid.limits import MAX_JACOBIAN_COLUMNS
+
+_SECONDS_PER_OPERATION = 1e-10
 
 
 class Kernel:
@@ -17,7 +20,7 @@ class Kernel:
     however large Sigma is. Ranks at a point are lower bounds: an empty kernel is a proof, a direction is not.
     """
 
-    def __init__(self, point: Point, parameters: Sequence[str], rng: Random) -> None:
+    def __init__(self, point: Point, parameters: Sequence[str], rng: Random, deadline: Deadline = NEVER) -> None:
         if len(parameters) > MAX_JACOBIAN_COLUMNS:
             raise TooLarge(
                 f"{len(parameters):,} parameters are left for the rank test; the limit is {MAX_JACOBIAN_COLUMNS:,}"
@@ -27,8 +30,11 @@ class Kernel:
         """A basis. Its keys, the latest parameters that can be, are a transcendence basis over Sigma."""
         if not parameters:
             return
-        reduced, pivots = echelon(_sketch(point, parameters, rng))
+        # FLINT cannot be interrupted, so the elimination starts only if it is likely to end in time.
+        starting = Deadline(max(0, deadline.remaining - _SECONDS_PER_OPERATION * len(parameters) ** 3))
+        reduced, pivots = echelon(_sketch(point, parameters, rng, starting))
         for column in sorted(set(range(len(parameters))).difference(pivots)):
+            deadline.check()
             entries = ((parameters[pivot], reduced[row, column]) for row, pivot in enumerate(pivots))
             direction = {name: -entry for name, entry in entries if entry}
             self.directions[parameters[column]] = direction | {parameters[column]: point.field.number(1)}
@@ -59,8 +65,9 @@ def jacobian_weight(base: int, columns: int) -> int:
     return (columns + 1) * (4 * base + columns.bit_length())
 
 
-def _sketch(point: Point, parameters: Sequence[str], rng: Random) -> Matrix:
+def _sketch(point: Point, parameters: Sequence[str], rng: Random, deadline: Deadline) -> Matrix:
     field, graph, count = point.field, point.model.graph, len(parameters)
+    deadline.check()
     assert isinstance(field, Modular)
     bits = field.prime.bit_length() + 64
     samples = [field.matrix([[rng.getrandbits(bits) for _ in range(count)]]) for _ in range(graph.n_observed)]
@@ -73,6 +80,7 @@ def _sketch(point: Point, parameters: Sequence[str], rng: Random) -> Matrix:
         terms = [(position[name], weight) for name, weight in edge.coefficient.terms if name in position]
         if not terms:
             continue
+        deadline.check()
         a, b = graph.index[edge.source], graph.index[edge.target]
         left, right = (effects if edge.bidirected else covariances)[a], effects[b].tolist()[0]
         for column, weight in terms:

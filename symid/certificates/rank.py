@@ -31,7 +31,7 @@ def measure_ranks(targets: Mapping[str, Expression], columns: Sequence[str], tri
     points, exponent = trials.points(2 * jacobian_weight(trials.base, len(columns)) + gradient)
     for point in points:
         trials.deadline.check()
-        kernel = Kernel(point, columns, trials.rng)
+        kernel = Kernel(point, columns, trials.rng, trials.deadline)
         if not kernel.directions:
             yield Ranks(0, set(), Support(Evidence.PROVED, ("full rank",)))
             return

@@ -8,7 +8,7 @@ from symid.algebra import singular
 from symid.algebra.quantities import evaluate, quantity_values
 from symid.algebra.steps import Known
 from symid.arguments import Progress
-from symid.deadline import NEVER, Deadline
+from symid.deadline import Deadline
 from symid.decide.attempt import Attempt, Finding
 from symid.decide.confirm import confirm
 from symid.decide.linear import ZEROS, Level
@@ -46,11 +46,11 @@ class Algebraic:
         self._confirmed: dict[str, int] = {}
         """Parameters whose formulas held at fresh points."""
 
-    def skim(self, targets: Mapping[str, Target]) -> None:
+    def skim(self, targets: Mapping[str, Target], deadline: Deadline) -> None:
         """Settle what linear algebra alone can, without knowing which targets are finite."""
-        self._prepare(targets, ZEROS, NEVER)
-        with suppress(ArithmeticError, TooLarge):
-            self._take(self._attempt(self._open(), NEVER, generic=False, brief=True))
+        with suppress(ArithmeticError, OutOfTime, TooLarge):
+            self._prepare(targets, ZEROS, deadline)
+            self._take(self._attempt(self._open(), deadline, generic=False, brief=True))
 
     def run(self, targets: Mapping[str, Target], rank: Rank, levels: Sequence[Level], deadline: Deadline) -> None:
         """Settle finite targets. Raises OutOfTime if the deadline is why some are left."""

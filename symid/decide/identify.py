@@ -27,8 +27,9 @@ def identify(
 
     `targets` are edges, labels, `:=` names or rational functions such as "total(x, y)"; None means every free
     parameter and `:=` name. `engine` says what counts solutions: "embedded", "singular", or "auto" for Singular
-    on hard systems if it is on PATH. After `timeout` seconds, what is not settled stays `local`. The rank test
-    always runs to its end, because `local` is itself a claim. `progress` receives short messages.
+    on hard systems if it is on PATH. After `timeout` seconds, what is not settled stays `local`. That is itself a
+    claim, so the rank test behind it gets at least 10 seconds, and OutOfTime is raised if even that is too short.
+    `progress` receives short messages.
 
     >>> import symid
     >>> report = symid.identify(symid.parse("z -> x -> y; x <-> y"))

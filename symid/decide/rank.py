@@ -7,6 +7,7 @@ from symid.algebra.chance import WORD_BITS, model_weight, plan
 from symid.algebra.jacobian import Kernel, jacobian_weight
 from symid.algebra.point import Point
 from symid.algebra.quantities import expression_weight, quantity_weights, slopes
+from symid.deadline import NEVER, Deadline
 from symid.decide.sampler import Sampler
 from symid.decide.targets import Target
 from symid.errors import ModelError
@@ -24,10 +25,12 @@ class Rank(NamedTuple):
     """None if the Jacobian has full rank, which one point proves."""
 
 
-def rank_test(model: Model, identified: Collection[str], targets: Collection[Target], sampler: Sampler) -> Rank:
+def rank_test(
+    model: Model, identified: Collection[str], targets: Collection[Target], sampler: Sampler, deadline: Deadline = NEVER
+) -> Rank:
     """Repeat at fresh points until enough in a row agree for the error bound."""
     columns = column_order(model, identified)
-    first = _at(sampler.first, columns, targets, sampler)
+    first = _at(sampler.first, columns, targets, sampler, deadline)
     if not first.basis:
         return first
     base = model_weight(model)
@@ -36,7 +39,7 @@ def rank_test(model: Model, identified: Collection[str], targets: Collection[Tar
     bits, rounds, exponent = plan(2 * jacobian_weight(base + 2 * largest, len(columns) + 1))
     results = [first] if bits == WORD_BITS else []
     while len(results) < rounds:
-        result = _at(sampler.fresh(model, bits), columns, targets, sampler)
+        result = _at(sampler.fresh(model, bits), columns, targets, sampler, deadline)
         results = [*results, result] if result in results else [result]
     return results[0]._replace(error_exponent=exponent if results[0].basis else None)
 
@@ -55,8 +58,8 @@ def column_order(model: Model, identified: Collection[str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in identified]
 
 
-def _at(point: Point, columns: list[str], targets: Collection[Target], sampler: Sampler) -> Rank:
-    kernel = Kernel(point, columns, sampler.rng)
+def _at(point: Point, columns: list[str], targets: Collection[Target], sampler: Sampler, deadline: Deadline) -> Rank:
+    kernel = Kernel(point, columns, sampler.rng, deadline)
     direction = kernel.random_direction(sampler.rng)
     moving = {
         target.name

@@ -20,6 +20,9 @@ _PROOF_SHARE = 0.25
 _QUICK_LATENTS = 2
 # The rank test is cubic in the unknown parameters. Past this many, finding formulas first is the quicker way.
 _MANY_COLUMNS = 400
+_SKIM_SHARE = 0.75
+# Without the rank test there is no verdict at all, so it gets this long even under a shorter timeout.
+LEAST_SECONDS_FOR_RANK = 10
 
 
 class Stages:
@@ -33,17 +36,14 @@ class Stages:
             sampler.first  # noqa: B018 - refuses a loop whose fixed coefficients leave no Sigma
 
     def run(self, deadline: Deadline, graphical: bool) -> bool:
-        """False if time ran out. The rank test, and the polynomial stages that shorten it, ignore the deadline."""
+        """False if time ran out after the rank test; OutOfTime if before, when not even `local` can be said."""
         prover = self.prover
-        if graphical:
-            prover.half_treks(0, NEVER)
-            with suppress(OutOfTime):
-                prover.half_treks(_QUICK_LATENTS, deadline.share(_PROOF_SHARE))
-            prover.linear_steps(ZEROS, NEVER)
-        if not self._open():
+        try:
+            self._through_rank_test(deadline, graphical)
+        except OutOfTime:
+            raise OutOfTime("the time given is too short to tell which parameters are finite; allow more") from None
+        if not (rank := self.rank):
             return True
-        self._progress("testing the rank of the Jacobian")
-        self.rank = rank = self._rank_test(shorten=graphical)
         prover.give_up(rank.groups)
         if graphical and self._open():
             self._progress("searching for linear steps")
@@ -58,11 +58,22 @@ class Stages:
             return False
         return True
 
+    def _through_rank_test(self, deadline: Deadline, graphical: bool) -> None:
+        prover, extended = self.prover, Deadline(max(deadline.remaining, LEAST_SECONDS_FOR_RANK))
+        if graphical:
+            prover.half_treks(0, extended)
+            with suppress(OutOfTime):
+                prover.half_treks(_QUICK_LATENTS, deadline.share(_PROOF_SHARE))
+            prover.linear_steps(ZEROS, extended)
+        if self._open():
+            self._progress("testing the rank of the Jacobian")
+            self.rank = self._rank_test(extended, shorten=graphical)
+
     def dimension(self) -> int:
         if self.rank is None:
             self.prover.wanted = self._model.graph.uses.keys() - self.prover.known.registers.keys()
             self.prover.half_treks(1, NEVER)
-            self.rank = self._rank_test(shorten=True)
+            self.rank = self._rank_test(NEVER, shorten=True)
         return len(self._model.graph.uses) - len(self.rank.basis)
 
     def _open(self) -> dict[str, Target]:
@@ -76,14 +87,15 @@ class Stages:
             and not (self.rank and name in self.rank.moving)
         }
 
-    def _rank_test(self, shorten: bool) -> Rank:
+    def _rank_test(self, deadline: Deadline, shorten: bool) -> Rank:
         """Each parameter that has a formula is one column less."""
         model, known = self._model, self.prover.known
         if shorten:
             self.prover.residuals(every=True)
         identified = set(known.registers)
-        if shorten and len(model.graph.uses) - len(identified) > _MANY_COLUMNS:
+        if shorten and model.latent and len(model.graph.uses) - len(identified) > _MANY_COLUMNS:
             edges = {edge.name: name for edge in model.edges if (name := edge.coefficient.parameter)}
-            self.algebraic.skim(resolve_targets(model, [edge for edge in edges if edges[edge] not in identified]))
+            unknown = resolve_targets(model, [edge for edge in edges if edges[edge] not in identified])
+            self.algebraic.skim(unknown, deadline.share(_SKIM_SHARE))
             identified.update(edges[edge] for edge in self.algebraic.settled)
-        return rank_test(model, identified, self._open().values(), self._sampler)
+        return rank_test(model, identified, self._open().values(), self._sampler, deadline)

@@ -52,6 +52,14 @@ def test_a_target_whose_square_is_too_long_does_not_hold_up_the_others():
     assert [verdict.status for verdict in report.values()] == ["local", "sign"]
 
 
+def test_no_verdict_is_given_without_the_rank_test(monkeypatch, cli):
+    monkeypatch.setattr("symid.decide.stages.LEAST_SECONDS_FOR_RANK", 0)
+    with pytest.raises(symid.OutOfTime, match="too short"):
+        symid.identify(symid.parse("x -> y; x <-> y"), timeout=0)
+    assert symid.verify(symid.parse("x -> y; x <-> y"), "x -> y is local", timeout=0).holds is None
+    assert cli("identify", "-", "--timeout", 0, stdin="x -> y; x <-> y").code == 3
+
+
 @pytest.mark.singular
 def test_singular_is_killed_at_the_deadline(processes):
     with pytest.raises(symid.OutOfTime):
