@@ -8,6 +8,8 @@ import pytest
 import symid
 from symid.algebra import singular
 from symid.deadline import Deadline
+from symid.decide.attempt import Attempt
+from symid.decide.identify import identify_by_fibre
 
 NODES = [f"x{i}" for i in range(12)]
 # Three factors on every node of a dense graph: finite, and far beyond any Gröbner basis.
@@ -37,6 +39,27 @@ def test_a_hard_part_stays_local_and_starves_no_easy_one(engine, processes):
     assert (report["x5 -> x6"].status, report["x5 -> x6"].formula) == ("local", None)
     assert (report["a -> b"].status, report["k -> p"].status) == ("finite", "sign")
     assert all(process.returncode is not None for process in processes)
+
+
+@pytest.mark.singular
+@pytest.mark.parametrize("time_for_formulas", [True, False])
+def test_singular_counts_what_f4_has_not_finished(monkeypatch, processes, time_for_formulas):
+    eliminate = Attempt.eliminate
+
+    def only_after_singular(attempt, budget):
+        if processes and not time_for_formulas:
+            raise symid.OutOfTime
+        return eliminate(attempt, budget) if processes else True
+
+    monkeypatch.setattr(Attempt, "eliminate", only_after_singular)
+    model = symid.parse("a -> b -> c -> a; h [latent]; h -> {x1 x2 x3 x4 x5}; x1 -> x2 -> x3; x4 -> x5")
+    report = identify_by_fibre(model, ["a -> b", "x2 -> x3", "h -> x1"])
+    assert [(v.status, v.degree) for v in report.values()] == [("finite", 2), ("rational", 1), ("sign", 2)]
+    verdict = report["x2 -> x3"]
+    assert (verdict.formula is not None, report.timed_out) == (time_for_formulas, not time_for_formulas)
+    assert verdict.evidence == ("probable" if time_for_formulas else "sampled")
+    assert symid.check(report.certificate(), model).complete == time_for_formulas
+    assert "rational" in str(report)
 
 
 def test_no_time_at_all_still_tells_finite_from_unidentifiable():
