@@ -7,7 +7,7 @@ from typing import NamedTuple
 from symid.algebra import singular
 from symid.algebra.quantities import evaluate, quantity_values
 from symid.algebra.steps import Known
-from symid.arguments import Progress
+from symid.arguments import Engine, Progress
 from symid.deadline import Deadline
 from symid.decide.attempt import Attempt, Finding
 from symid.decide.confirm import confirm
@@ -26,7 +26,7 @@ from symid.model.verdicts import Method, Status
 _TRIES = 3
 # In `Basis.work`. Every part gets this much, then twice as much, and so on, so that none starves the others.
 _FIRST_BUDGET = 5e7
-_SINGULAR_AFTER = {"singular": _FIRST_BUDGET, "auto": 64 * _FIRST_BUDGET}
+_SINGULAR_AFTER: dict[str, float] = {Engine.SINGULAR: _FIRST_BUDGET, Engine.AUTO: 64 * _FIRST_BUDGET}
 # The rest of the time is kept for confirming what the search found last.
 _SEARCH_SHARE = 0.92
 
@@ -117,7 +117,7 @@ class Algebraic:
             exponent = confirm(claims, self.proved, self.sampler, self.deadline)
             self._confirmed |= solved
             self.settled |= {name: Settled(findings[name], exponent) for name in formulas if name not in counts}
-        self._take_counts(counts, by_singular=self.engine == "singular")
+        self._take_counts(counts, by_singular=self.engine == Engine.SINGULAR)
 
     def _new_parameters(self, search: Attempt, unidentifiable: Collection[str]) -> dict[str, int]:
         """The parameters that the search has solved and that mean the same in the original model."""

@@ -62,12 +62,14 @@ class Attempt:
                 # Parts are solved together only for what they do not give one by one.
                 if len(parts) == 1 or not (solved or any(self._is_open(frozenset([part])) for part in parts)):
                     solved |= self._work_on(parts, names, split, budget)
-            for part in [part for parts in schedule if len(parts) == 1 and not solved for part in parts]:
-                for window in split.windows(part):
-                    schedule[frozenset([window])] = []
-                    solved = solved or self._work_on(frozenset([window]), [], split, budget)
             if not solved:
-                return bool(system.goals) and any(map(self._is_open, schedule))
+                singles = [part for parts in schedule if len(parts) == 1 for part in parts]
+                windows = [frozenset([window]) for part in singles for window in split.windows(part)]
+                for window in windows:
+                    if solved := self._work_on(window, [], split, budget):
+                        break
+                else:
+                    return bool(system.goals) and any(map(self._is_open, [*schedule, *windows]))
             self._jobs = {parts: job for parts, job in self._jobs.items() if all(p.isdisjoint(solved) for p in parts)}
             system.learn(solved)
             self._take_formulas(Method.TEMPLATE)
@@ -84,7 +86,8 @@ class Attempt:
                     job.finish_in_singular(deadline.share(1 / (len(queue) - turn)))
                 job.advance(math.inf, stop_early=False)
                 for name in names:
-                    self.findings[name] = self._by_degree(name, job.minimal_polynomial(self._goal(name, split)))
+                    goal = split.expand(self._system.goals[name])
+                    self.findings[name] = self._by_degree(name, job.minimal_polynomial(goal))
 
     def _schedule(self, split: Split) -> dict[Parts, list[str]]:
         """Each set of parts that a goal needs, after each of those parts alone, with the goals that it settles."""
@@ -111,15 +114,12 @@ class Attempt:
                 return solved
             for name in names:
                 with suppress(TooLarge):
-                    self._settle(name, self._goal(name, split), job)
+                    self._settle(name, split.expand(self._system.goals[name]), job)
             self._take_formulas(Method.TEMPLATE)
             if not job.basis.complete:
                 return {}
         self._jobs[parts] = None
         return {}
-
-    def _goal(self, name: str, split: Split) -> Goal:
-        return Goal(*map(split.expand, self._system.goals[name]))
 
     def _settle(self, name: str, goal: Goal, job: Job) -> None:
         if (register := job.formula(goal)) is not None:

@@ -12,7 +12,6 @@ from symid.algebra.jacobian import Kernel
 from symid.algebra.point import Point
 from symid.algebra.steps import Known
 from symid.deadline import Deadline
-from symid.decide.polynomials import Goal
 from symid.decide.rank import column_order
 from symid.decide.ratios import Ratio
 from symid.decide.split import Split
@@ -40,7 +39,7 @@ def fibre_points(point: Point, deadline: Deadline, held: Collection[str] = ()) -
     split = Split(system.equations, system.tracer)
     job = system.job(split, split.equations)
     job.advance(math.inf, stop_early=False)
-    matrices = [job.multiplication(Goal(*map(split.expand, goal))) for goal in system.goals.values()]
+    matrices = [job.multiplication(split.expand(goal)) for goal in system.goals.values()]
     # A random combination takes a different value at each solution, so every function is a polynomial in it.
     first, *rest = [matrix * rng.randrange(1, field.prime) for matrix in matrices]
     separating, size = sum(rest, first), first.nrows()

@@ -77,10 +77,13 @@ class Split:
                     found.append(window)
         return found
 
-    def expand(self, polynomial: Traced) -> Traced:
-        """The polynomial with each defined variable replaced by what it equals."""
+    def expand(self, goal: Goal) -> Goal:
+        """The goal with each defined variable replaced by what it equals."""
+        return Goal(*map(self._expand, goal))
+
+    def _expand(self, polynomial: Traced) -> Traced:
         defined = variables(polynomial) & self._definitions.keys()
         for v in sorted(defined - self._expanded.keys()):
-            self._expanded[v] = self.expand(self._tracer.solved_for(v, self._definitions[v]))
+            self._expanded[v] = self._expand(self._tracer.solved_for(v, self._definitions[v]))
         replacements = {v: draft_of(self._expanded[v]) for v in defined}
         return self._tracer.substitute(polynomial, replacements) if defined else polynomial
